@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* Run code that cannot be trusted to finish or to behave, and learn what it cost. See stint(3). */
+#ifndef STINT_H
+#define STINT_H
+
+#include <stint/core.h>
+#include <stint/report.h>
+#include <stint/run.h>
+#include <stint/spec.h>
+
+#endif

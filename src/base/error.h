@@ -1,0 +1,31 @@
+/* A failure is a negative errno, with a message that is kept for the calling thread. */
+#pragma once
+
+#include "base/common.h"
+
+#define ERROR_MAX 1024
+
+void error_format(const char *format, ...) PRINTF_LIKE(1, 2);
+int error_format_errno(const char *format, ...) PRINTF_LIKE(1, 2);
+void error_prepend(const char *format, ...) PRINTF_LIKE(1, 2);
+const char *error_message(void);
+
+/* These are macros so that compilers and analysers see that the result is negative. */
+
+/* Sets the message, and gives -code. */
+#define error_set(code, ...) (error_format(__VA_ARGS__), -(code))
+
+/* Sets "message: what errno says", and gives -errno. */
+#define error_errno(...) error_negative(error_format_errno(__VA_ARGS__))
+
+/* Puts "message: " before the current message, and gives r. */
+#define error_wrap(r, ...) (error_prepend(__VA_ARGS__), (r))
+
+#define error_no_memory() error_set(ENOMEM, "out of memory")
+
+static inline int error_negative(int code)
+{
+	int r = -code;
+
+	return r < 0 ? r : -EIO;
+}

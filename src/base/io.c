@@ -1,0 +1,122 @@
+#include "base/io.h"
+
+#include <poll.h>
+
+#include "base/error.h"
+
+int io_read_all(int fd, size_t limit, struct buffer *to)
+{
+	size_t start = to->size;
+
+	for (;;) {
+		char *room = buffer_reserve(to, 4 * KIB);
+		ssize_t got;
+
+		if (!room)
+			return error_no_memory();
+		got = TEMP_FAILURE_RETRY(read(fd, room, to->capacity - to->size));
+		if (got < 0)
+			return error_errno("cannot read");
+		if (got == 0) {
+			*room = '\0';
+			return 0;
+		}
+		to->size += (size_t)got;
+		if (to->size - start > limit)
+			return error_set(EFBIG, "larger than the limit of %zu bytes", limit);
+	}
+}
+
+int io_read_file(int dir, const char *path, size_t limit, struct buffer *to)
+{
+	AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int r;
+
+	if (fd < 0)
+		return error_errno("cannot open %s", path);
+	r = io_read_all(fd, limit, to);
+	return r < 0 ? error_wrap(r, "%s", path) : 0;
+}
+
+int io_write_all(int fd, const void *data, size_t size)
+{
+	const char *at = data;
+
+	while (size > 0) {
+		ssize_t wrote = write(fd, at, size);
+
+		if (wrote >= 0) {
+			at += wrote;
+			size -= (size_t)wrote;
+		} else if (errno == EAGAIN) {
+			poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+		} else if (errno != EINTR) {
+			return error_errno("cannot write");
+		}
+	}
+	return 0;
+}
+
+int io_read_text(int fd, char *text, size_t size)
+{
+	ssize_t got = TEMP_FAILURE_RETRY(pread(fd, text, size - 1, 0));
+
+	text[0] = got > 0 ? text[0] : '\0';
+	if (got < 0)
+		return error_errno("cannot read");
+	if (got > 0 && text[got - 1] == '\n')
+		got--;
+	text[got] = '\0';
+	return 0;
+}
+
+int io_read_text_at(int dir, const char *path, char *text, size_t size)
+{
+	AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
+	int r;
+
+	text[0] = '\0';
+	if (fd < 0)
+		return error_errno("cannot open %s", path);
+	r = io_read_text(fd, text, size);
+	return r < 0 ? error_wrap(r, "%s", path) : 0;
+}
+
+int io_write_text_at(int dir, const char *path, const char *text)
+{
+	AUTO_CLOSE int fd = openat(dir, path, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || TEMP_FAILURE_RETRY(write(fd, text, strlen(text))) < 0)
+		return error_errno("cannot write to %s", path);
+	return 0;
+}
+
+int64_t io_keyed_number(const char *text, const char *key)
+{
+	for (const char *line = text; *line; line += strspn(line, "\n")) {
+		const char *rest = after_prefix(line, key);
+
+		if (rest && (*rest == ' ' || *rest == ':'))
+			return strtoll(rest + 1, NULL, 10);
+		line = strchrnul(line, '\n');
+	}
+	return -1;
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+void io_close_others(int *keep, size_t count)
+{
+	int next = 0;
+
+	qsort(keep, count, sizeof *keep, compare_ints);
+	for (size_t i = 0; i < count; i++) {
+		if (keep[i] > next)
+			close_range((unsigned)next, (unsigned)keep[i] - 1, 0);
+		next = MAX(next, keep[i] + 1);
+	}
+	close_range((unsigned)next, ~0U, 0);
+}

@@ -1,0 +1,42 @@
+# `make check`, `make bench` and `make lint`.
+.PHONY: check tests bench lint format
+
+# tests/test_*.c use stint from outside. tests/unit/test_*.c call its internal functions.
+TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c tests/unit/test_*.c))
+PAYLOAD := $(BUILD)/tests/payload
+USE_LIBRARY = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lstint
+CMOCKA = $(shell $(PKG_CONFIG) --libs cmocka)
+
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(INTERNAL)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(CMOCKA) $(LIBS)
+
+$(BUILD)/tests/test_%: $(BUILD)/obj/tests/test_%.o $(call objects,tests/support) $(LIBRARIES)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $(filter %.o,$^) $(USE_LIBRARY) $(CMOCKA) $(LIBS)
+
+# The payload runs in small boxes, so it never takes a sanitizer from CFLAGS.
+$(PAYLOAD): $(wildcard tests/payload/*.[ch])
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -pthread -o $@ $(filter %.c,$^)
+
+tests: all $(TESTS) $(PAYLOAD)
+
+check: tests
+	tests/run $(TESTS)
+
+-include tests/bench/bench.mk tests/vm/vm.mk tests/fuzz/fuzz.mk
+
+C_FILES := $(shell find include src bpf tests examples -name '*.[ch]')
+SCRIPTS = $(shell grep -rlE '^#!.*(/| )(ba)?sh$$' .ci examples packaging tests)
+
+lint: $(GEN)/watch.skel.h
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck $(SCRIPTS)
+	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all
+	printf '%s\n' $(filter-out bpf/%,$(filter %.c,$(C_FILES))) | \
+		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS)
+	clang-tidy --quiet $(wildcard bpf/*.c) -- $(BPF_LANGUAGE)
+
+format:
+	clang-format -i $(C_FILES)
