@@ -1,0 +1,11 @@
+/* Starting stint's private programs, which lie in libexec/stint. */
+#pragma once
+
+#include "base/common.h"
+
+/*
+ * Starts argv[0] in a session of its own, with `input` and `output` as its stdin and stdout,
+ * /dev/null as its stderr, and no other descriptor.
+ */
+int private_spawn(const char *const argv[], const char *const environment[], int input, int output,
+		  pid_t *ret);

@@ -1,0 +1,11 @@
+/* Opening a user's path without being misled by what a box left in a writable share. */
+#pragma once
+
+#include <stint/spec.h>
+#include <sys/types.h>
+
+/*
+ * As open(2) with O_CLOEXEC, O_NOCTTY and mode 0666. Beneath a directory of spec->rw it follows no
+ * link, and opens only a regular file or a directory.
+ */
+int guarded_open(const struct stint_spec *spec, const char *path, int flags);

@@ -1,0 +1,19 @@
+/* Taking a spec from a caller, and carrying it between processes. */
+#pragma once
+
+#include <stint/spec.h>
+
+#include "base/buffer.h"
+
+/* Copies a caller's struct of any size, or NULL, and checks it. Strings are not copied. */
+int spec_import(const struct stint_spec *theirs, struct stint_spec *ret);
+
+/* Refuses values out of range and options that contradict each other. Reads no file. */
+int spec_check(const struct stint_spec *spec);
+
+/* Leaves out the standard streams, which travel as descriptors. */
+void spec_pack(const struct stint_spec *spec, struct buffer *to);
+
+/* Strings point into what is being read. spec_unpacked_free frees the lists, after a failure too. */
+void spec_unpack(struct reader *from, struct stint_spec *ret);
+void spec_unpacked_free(struct stint_spec *spec);

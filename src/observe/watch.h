@@ -1,0 +1,48 @@
+/* The BPF programs that time boxes, keep their accounts and end them, seen from user space. */
+#pragma once
+
+#include <stint/report.h>
+
+#include "base/cpus.h"
+
+struct watch;
+/* One box's state, in a shared mapping. A child of the process that opened the watch can use it. */
+struct watch_slot;
+
+enum watch_end {
+	WATCH_RUNNING,
+	WATCH_EXITED, /* the first process ended, all its threads */
+	WATCH_TIME,
+	WATCH_CPU_TIME,
+	WATCH_STOPPED, /* init ended it, for a reason of its own */
+};
+
+struct watch_result {
+	uint64_t ended_ns;
+	/* The cgroup's CPU time that fell before the exec or after the end: not the program's. */
+	int64_t outside_cpu_ns;
+	struct stint_sched sched;
+};
+
+/* Loads the programs through the helper unless they are pinned. A failure says why, and the fix. */
+int watch_open(struct watch **ret);
+void watch_close(struct watch *watch);
+/* Detaches and unpins every build's programs. -EBUSY while a supervisor has them open. */
+int watch_unload(void);
+
+/* Before the cgroup has a member. -EEXIST: the id collides with a live box's; use a new cgroup. */
+int watch_claim(struct watch *watch, uint64_t cgroup_id, struct watch_slot **ret);
+/* When the cgroup is empty. */
+void watch_release(struct watch *watch, struct watch_slot *slot);
+
+/* The rest makes no system call. */
+
+/* The first exec in the cgroup after this starts the clock. A limit of 0 is none. */
+void watch_arm(struct watch_slot *slot, uint64_t time_ns, uint64_t cpu_time_ns,
+	       const cpu_set_t *cpus);
+/* 0 before the exec. */
+uint64_t watch_started_ns(const struct watch_slot *slot);
+/* Ends the run now unless it has ended. Gives the ending that stands; WATCH_RUNNING only asks. */
+enum watch_end watch_end(struct watch_slot *slot, enum watch_end why);
+/* When the cgroup is empty. */
+void watch_read(const struct watch_slot *slot, struct watch_result *ret);

@@ -1,0 +1,40 @@
+/* Which cores a box gets. A lease holds between a user's processes, and ends with its holder. */
+#pragma once
+
+#include <stint/spec.h>
+
+#include "base/cpus.h"
+
+struct leases;
+struct lease;
+
+/* What the caller itself may use, and where it runs now. */
+struct lease_caller {
+	cpu_set_t cpus;
+	cpu_set_t nodes;
+	int current_cpu;
+};
+
+/* Describes the calling thread. Needs no runtime directory. */
+int lease_caller_get(struct lease_caller *ret);
+
+int leases_open(struct leases **ret);
+void leases_close(struct leases *leases);
+
+/* Readable when a lease that waits may be worth another try; -1 until one has had to wait. */
+int leases_fd(const struct leases *leases);
+/* Resets that descriptor. Then try every waiting lease, oldest first. */
+void leases_drain(struct leases *leases);
+
+/* Refuses a placement that could never be granted. Holds nothing yet. */
+int lease_new(struct leases *leases, const struct stint_spec *spec,
+	      const struct lease_caller *caller, struct lease **ret);
+/* 0 once it is held; -EAGAIN while it must wait. A box with no placement option never waits. */
+int lease_try(struct lease *lease);
+void lease_free(struct lease *lease);
+
+/* Of a lease that is held. */
+const cpu_set_t *lease_cpus(const struct lease *lease);
+const cpu_set_t *lease_nodes(const struct lease *lease);
+/* Whether no other box has had one of its cores at any time so far. */
+bool lease_exclusive(const struct lease *lease);
