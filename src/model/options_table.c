@@ -1,0 +1,115 @@
+#include <limits.h>
+
+#include "base/cpus.h"
+#include "base/error.h"
+#include "model/options.h"
+
+/* Far from where sums and multiples of a limit overflow. */
+#define DURATION_MAX (365 * (86400 * STINT_SEC))
+#define BYTES_MAX (GIB * MIB)
+/* The kernel's own limits, on pids and on one string of the environment. */
+#define PIDS_MAX (4 * MIB)
+#define VARIABLE_MAX (128 * KIB)
+#define PATHS_MAX 256
+#define VARIABLES_MAX 4096
+
+static int check_length(const char *text, size_t limit)
+{
+	if (strnlen(text, limit) == limit)
+		return error_set(ENAMETOOLONG, "\"%.32s...\" is longer than the limit of %zu bytes",
+				 text, limit - 1);
+	return 0;
+}
+
+static int check_path(const char *text)
+{
+	return check_length(text, PATH_MAX);
+}
+
+static int check_share(const char *text)
+{
+	if (text[0] == ':' || text[strlen(text) - 1] == ':')
+		return error_set(EINVAL, "\"%s\" is not of the form PATH or PATH:DEST", text);
+	return check_path(text);
+}
+
+static int check_variable(const char *text)
+{
+	if (text[0] == '=')
+		return error_set(EINVAL, "\"%s\" is not of the form NAME or NAME=VALUE", text);
+	return check_length(text, VARIABLE_MAX);
+}
+
+static int check_set(const char *text)
+{
+	cpu_set_t set;
+	int r = check_length(text, CPUS_TEXT_MAX);
+
+	return r < 0 ? r : cpus_parse(text, &set);
+}
+
+#define FIELD(name) offsetof(struct stint_spec, name)
+
+const struct option_row spec_options[] = {
+	{"time", 't', OPTION_DURATION, FIELD(time_ns), "DUR", "wall time, from the program's exec",
+	 .min = STINT_USEC, .max = DURATION_MAX, .heading = "Limits"},
+	{"cpu-time", 'c', OPTION_DURATION, FIELD(cpu_time_ns), "DUR",
+	 "CPU time of the whole tree; alone, it implies\na wall limit of 3 x DUR + 1 s",
+	 .min = STINT_USEC, .max = DURATION_MAX},
+	{"memory", 'm', OPTION_SIZE, FIELD(memory_bytes), "SIZE",
+	 "memory of the whole tree, swap and scratch files\nincluded (default: half of yours)",
+	 .min = MIB, .max = BYTES_MAX},
+	{"pids", 0, OPTION_COUNT, FIELD(pids), "N", "processes and threads (default: 1024)",
+	 .max = PIDS_MAX},
+	{"max-output", 0, OPTION_SIZE, FIELD(max_output_bytes), "SIZE",
+	 "bytes written to stdout and stderr together\n(default: 1G to --stdout or --stderr, else none)",
+	 .max = BYTES_MAX},
+	{"disk", 0, OPTION_SIZE, FIELD(disk_bytes), "SIZE",
+	 "size of /tmp and /dev/shm (default: --memory)", .min = 4 * KIB, .max = BYTES_MAX,
+	 .flags = OPTION_NEEDS_SANDBOX},
+	{"stack", 0, OPTION_SIZE, FIELD(stack_bytes), "SIZE", "main thread's stack (default: 8M)",
+	 .min = 64 * KIB, .max = BYTES_MAX},
+
+	{"cores", 0, OPTION_CORES, FIELD(cores), "N|all",
+	 "wait for whole cores, and hold them exclusively", .max = CPU_SETSIZE,
+	 .heading = "Placement (default: one core, a free one if there is one)"},
+	{"smt", 0, OPTION_FLAG, FIELD(smt), .help = "use every hardware thread of those cores"},
+	{"cpuset", 0, OPTION_TEXT, FIELD(cpuset), "LIST", "run on these CPUs, such as 0-3,8",
+	 .check = check_set},
+	{"node", 0, OPTION_TEXT, FIELD(node), "N", "take cores and memory from this NUMA node",
+	 .check = check_set},
+
+	{"ro", 0, OPTION_LIST, FIELD(ro), "PATH[:DEST]", "show PATH read-only", .max = PATHS_MAX,
+	 .check = check_share, .flags = OPTION_NEEDS_SANDBOX,
+	 .heading = "Files (default: the system and the working directory, read-only)"},
+	{"rw", 0, OPTION_LIST, FIELD(rw), "PATH[:DEST]", "show PATH, and let the box write to it",
+	 .max = PATHS_MAX, .check = check_share, .flags = OPTION_NEEDS_SANDBOX},
+	{"hide", 0, OPTION_LIST, FIELD(hide), "PATH", "cover a file or directory that would show",
+	 .max = PATHS_MAX, .check = check_path, .flags = OPTION_NEEDS_SANDBOX},
+	{"device", 0, OPTION_LIST, FIELD(device), "PATH", "let the box use this device",
+	 .max = PATHS_MAX, .check = check_path, .flags = OPTION_NEEDS_SANDBOX},
+	{"root", 0, OPTION_TEXT, FIELD(root), "DIR", "show DIR in place of the host's system",
+	 .check = check_path, .flags = OPTION_NEEDS_SANDBOX},
+	{"chdir", 0, OPTION_TEXT, FIELD(chdir), "DIR", "start in this directory of the box",
+	 .check = check_path},
+	{"show-cwd", 0, OPTION_FLAG, FIELD(show_cwd), .help = NULL},
+
+	{"net", 0, OPTION_FLAG, FIELD(net), .help = "share the host's network",
+	 .flags = OPTION_NEEDS_SANDBOX, .heading = "Sandbox"},
+	{"policy", 0, OPTION_TEXT, FIELD(policy), "NAME|FILE",
+	 "seccomp policy; see \"stint policy list\"", .check = check_path,
+	 .flags = OPTION_NEEDS_SANDBOX},
+	{"env", 'e', OPTION_LIST, FIELD(env), "NAME[=VALUE]", "pass on a variable, or set it",
+	 .max = VARIABLES_MAX, .check = check_variable},
+	{"keep-env", 0, OPTION_FLAG, FIELD(keep_env), .help = "pass on the whole environment"},
+	{"no-sandbox", 0, OPTION_FLAG, FIELD(no_sandbox),
+	 .help = "limits and measurement only, for trusted code"},
+
+	{"stdin", 0, OPTION_TEXT, FIELD(stdin_path), "FILE", "read standard input from FILE",
+	 .check = check_path, .flags = OPTION_LOCAL, .heading = "Streams (default: inherited)"},
+	{"stdout", 0, OPTION_TEXT, FIELD(stdout_path), "FILE", "write standard output to FILE",
+	 .check = check_path, .flags = OPTION_LOCAL},
+	{"stderr", 0, OPTION_TEXT, FIELD(stderr_path), "FILE", "write standard error to FILE",
+	 .check = check_path, .flags = OPTION_LOCAL},
+	{0},
+};

@@ -1,0 +1,120 @@
+#include "base/json.h"
+#include "base/strv.h"
+#include "model/report.h"
+
+#define SCHEMA 1
+
+static void put_answer(struct buffer *to, const char *key, bool known, bool value)
+{
+	if (known)
+		json_put_bool(to, key, value);
+	else
+		json_put_null(to, key);
+}
+
+static void put_ending(struct buffer *to, const struct stint_report *report)
+{
+	json_begin(to, "command", '[');
+	FOR_EACH_STRING (word, report->command)
+		json_put_text(to, NULL, *word);
+	json_end(to, ']');
+	json_put_text(to, "verdict", report_verdict_name(report->verdict));
+	json_put_figure(to, "exit_code", report->exit_code);
+	json_put_figure(to, "signal", report->signal);
+	json_put_text(to, "message", report->message);
+	json_put_text(to, "hint", report->hint);
+}
+
+static void put_costs(struct buffer *to, const struct stint_report *report)
+{
+	json_put_figure(to, "started_ns", report->started_ns);
+	json_put_figure(to, "wall_ns", report->wall_ns);
+	json_put_figure(to, "setup_ns", report->setup_ns);
+	json_put_figure(to, "queued_ns", report->queued_ns);
+	json_put_figure(to, "cpu_ns", report->cpu_ns);
+	json_put_figure(to, "user_ns", report->user_ns);
+	json_put_figure(to, "system_ns", report->system_ns);
+	json_begin(to, "memory", '{');
+	json_put_figure(to, "peak_bytes", report->memory.peak_bytes);
+	json_put_figure(to, "peak_rss_bytes", report->memory.peak_rss_bytes);
+	json_put_figure(to, "oom_kills", report->memory.oom_kills);
+	json_end(to, '}');
+}
+
+static void put_members(struct buffer *to, const char *key, const int *members, size_t count)
+{
+	if (count == 0) {
+		json_put_null(to, key);
+		return;
+	}
+	json_begin(to, key, '[');
+	for (size_t i = 0; i < count; i++)
+		json_put_figure(to, NULL, members[i]);
+	json_end(to, ']');
+}
+
+static void put_placement(struct buffer *to, const struct stint_placement *placement)
+{
+	json_begin(to, "placement", '{');
+	put_members(to, "cpus", placement->cpus, placement->cpu_count);
+	put_members(to, "nodes", placement->nodes, placement->node_count);
+	put_answer(to, "exclusive", placement->cpu_count > 0, placement->exclusive);
+	json_end(to, '}');
+}
+
+static void put_sched(struct buffer *to, const struct stint_sched *sched)
+{
+	json_begin(to, "sched", '{');
+	json_put_figure(to, "running_ns", sched->running_ns);
+	json_put_figure(to, "waiting_ns", sched->waiting_ns);
+	json_put_figure(to, "blocked_ns", sched->blocked_ns);
+	json_put_figure(to, "foreign_ns", sched->foreign_ns);
+	json_put_figure(to, "switches", sched->switches);
+	json_put_figure(to, "preemptions", sched->preemptions);
+	json_put_figure(to, "migrations", sched->migrations);
+	put_answer(to, "disturbed", sched->measured, sched->disturbed);
+	json_end(to, '}');
+}
+
+static void put_denied(struct buffer *to, const struct stint_report *report)
+{
+	if (report->denied_count < 0) {
+		json_put_null(to, "denied");
+		return;
+	}
+	json_begin(to, "denied", '{');
+	for (int64_t i = 0; i < report->denied_count; i++)
+		json_put_figure(to, report->denied[i].name, (int64_t)report->denied[i].count);
+	json_end(to, '}');
+}
+
+static void put_enforcers(struct buffer *to, const struct stint_enforced_by *by)
+{
+	json_begin(to, "enforced_by", '{');
+	json_put_text(to, "time", report_enforcer_name(by->time));
+	json_put_text(to, "cpu_time", report_enforcer_name(by->cpu_time));
+	json_put_text(to, "memory", report_enforcer_name(by->memory));
+	json_put_text(to, "pids", report_enforcer_name(by->pids));
+	json_put_text(to, "cpus", report_enforcer_name(by->cpus));
+	json_end(to, '}');
+}
+
+int report_json(const struct stint_report *report, char **ret)
+{
+	AUTO_BUFFER struct buffer json = {0};
+	int r;
+
+	json_begin(&json, NULL, '{');
+	json_put_figure(&json, "schema", SCHEMA);
+	put_ending(&json, report);
+	put_costs(&json, report);
+	put_placement(&json, &report->placement);
+	put_sched(&json, &report->sched);
+	put_denied(&json, report);
+	put_enforcers(&json, &report->enforced_by);
+	json_end(&json, '}');
+	r = buffer_check(&json);
+	if (r >= 0)
+		*ret = pointer_take(&json.data);
+	return r;
+}
