@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 
@@ -22,3 +23,8 @@ int64_t io_keyed_number(const char *text, const char *key);
 
 /* Closes every descriptor but those listed. Sorts the list, and passes over negative entries. */
 void io_close_others(int *keep, size_t count);
+
+static inline bool io_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}

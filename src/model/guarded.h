@@ -4,6 +4,14 @@
 #include <stint/spec.h>
 #include <sys/types.h>
 
+#include "base/path.h"
+
+/* Splits "PATH[:DEST]", and gives DEST or NULL. A path that exists may hold a colon. */
+const char *share_split(const char *text, char path[PATH_MAX]);
+
+/* As realpath(3), but -ELOOP for a link beneath a directory of spec->rw. */
+int guarded_resolve(const struct stint_spec *spec, const char *path, char real[PATH_MAX]);
+
 /*
  * As open(2) with O_CLOEXEC, O_NOCTTY and mode 0666. Beneath a directory of spec->rw it follows no
  * link, and opens only a regular file or a directory.

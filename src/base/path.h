@@ -1,0 +1,21 @@
+/* Paths as text. Nothing here looks at the file system. */
+#pragma once
+
+#include <limits.h>
+
+#include "base/common.h"
+
+/* What follows the directory in the path: "", or "/..."; NULL if it lies elsewhere. */
+const char *path_beneath(const char *path, const char *directory);
+
+/* Makes a path absolute, and takes out ".", ".." and extra slashes. `to` may be `base`. */
+int path_join(const char *base, const char *path, char to[PATH_MAX]);
+
+/* Copies the next component and moves past it. False at the end. */
+bool path_next(const char **path, char name[PATH_MAX]);
+
+/* The link in /proc that stands for a descriptor. */
+struct fd_path {
+	char text[32];
+};
+struct fd_path path_of_fd(int fd);

@@ -1,0 +1,41 @@
+/* System calls that glibc does not wrap. */
+#pragma once
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <linux/sched.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "base/common.h"
+
+static inline int open_resolving(int dir, const char *path, int flags, uint64_t resolve)
+{
+	struct open_how how = {
+		.flags = (unsigned)flags | O_CLOEXEC,
+		.mode = flags & O_CREAT ? 0666 : 0,
+		.resolve = resolve,
+	};
+	long fd;
+
+	/* A rename or a mount anywhere on the host makes a confined lookup of ".." start over. */
+	do
+		fd = syscall(SYS_openat2, dir, path, &how, sizeof how);
+	while (fd < 0 && errno == EAGAIN && (flags & O_PATH));
+	return (int)fd;
+}
+
+/* As fork, for a process with one thread. The cgroup is a directory, or -1. */
+static inline pid_t fork_with(uint64_t flags, int cgroup)
+{
+	struct clone_args arguments = {
+		.flags = flags | CLONE_INTO_CGROUP,
+		.exit_signal = SIGCHLD,
+		.cgroup = (uint64_t)cgroup,
+	};
+
+	/* Containers refuse clone3, so it is used only for what clone cannot do. */
+	if (cgroup < 0)
+		return (pid_t)syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0);
+	return (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
+}

@@ -1,0 +1,191 @@
+#include "model/request.h"
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/io.h"
+#include "base/strv.h"
+#include "model/environment.h"
+#include "model/guarded.h"
+
+static const char *const stream_names[STREAMS] = {"stdin", "stdout", "stderr"};
+
+static int open_stream(const struct stint_spec *spec, int number, const char *path, int given)
+{
+	int fd;
+
+	if (path)
+		return guarded_open(spec, path, number == 0 ? O_RDONLY : O_WRONLY | O_CREAT);
+	fd = fcntl(given ? given : number, F_DUPFD_CLOEXEC, STREAMS);
+	if (fd < 0 && errno == EBADF && !given)
+		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	return fd < 0 ? error_errno("cannot use descriptor %d", given ? given : number) : fd;
+}
+
+static int open_streams(const struct stint_spec *spec, int fds[STREAMS], uint64_t *ret_named)
+{
+	const char *paths[] = {spec->stdin_path, spec->stdout_path, spec->stderr_path};
+	const int given[] = {spec->stdin_fd, spec->stdout_fd, spec->stderr_fd};
+	struct stat status[STREAMS];
+
+	for (int i = 0; i < STREAMS; i++) {
+		const char *what = paths[i] ? paths[i] : "it";
+
+		fds[i] = open_stream(spec, i, paths[i], given[i]);
+		if (fds[i] < 0)
+			return error_wrap(fds[i], "%s", stream_names[i]);
+		if (fstat(fds[i], &status[i]) < 0)
+			return error_errno("%s", stream_names[i]);
+		/* A directory's descriptor would lead out of the view. */
+		if (S_ISDIR(status[i].st_mode))
+			return error_set(EISDIR, "%s: %s is a directory", stream_names[i], what);
+		if (i > 0 && paths[i] && S_ISREG(status[i].st_mode) &&
+		    io_same_file(&status[i], &status[0]))
+			return error_set(EINVAL, "%s: %s is also the input, which would be lost",
+					 stream_names[i], what);
+		*ret_named |= (uint64_t)(paths[i] != NULL) << i;
+	}
+	return 0;
+}
+
+static int pack(const char *const *command, const struct stint_spec *spec, struct message *message)
+{
+	AUTO_FREE const char **environment = NULL;
+	struct buffer *to = &message->body;
+	struct lease_caller caller;
+	uint64_t named = 0;
+	int r;
+
+	if (!command || !command[0])
+		return error_set(EINVAL, "there is no command to run");
+	if ((r = spec_check(spec)) < 0 || (r = lease_caller_get(&caller)) < 0 ||
+	    (r = environment_make(spec, &environment)) < 0)
+		return r;
+	buffer_put_strv(to, command);
+	buffer_put_strv(to, environment);
+	if (to->size > REQUEST_TEXT_MAX)
+		return error_set(E2BIG, "the command and its environment are over the limit of %d MiB",
+				 (int)(REQUEST_TEXT_MAX / MIB));
+
+	r = open_streams(spec, message->fds, &named);
+	if (r < 0)
+		return r;
+	/* A directory that the caller cannot search is as good as none. */
+	message->fds[STREAMS] = open(".", O_PATH | O_CLOEXEC);
+	if (message->fds[STREAMS] < 0 && errno != EACCES)
+		return error_errno("cannot open the working directory");
+	buffer_put_string(to, getenv("HOME"));
+	buffer_put(to, &caller, sizeof caller);
+	buffer_put_u64(to, named);
+	spec_pack(spec, to);
+	return buffer_check(to);
+}
+
+int request_pack(const char *const *command, const struct stint_spec *spec, struct message *ret)
+{
+	struct message message = {
+		.type = WIRE_REQUEST, .fds = {-1, -1, -1, -1}, .fd_count = STREAMS + 1};
+	int r = pack(command, spec, &message);
+
+	if (r < 0)
+		message_free(&message);
+	else
+		*ret = message;
+	return r;
+}
+
+static int unpack(struct request *request)
+{
+	struct reader from = reader_of(&request->storage);
+	int r;
+
+	request->command = reader_strv(&from);
+	request->environment = reader_strv(&from);
+	if (request->storage.size - from.left > REQUEST_TEXT_MAX)
+		from.failed = true;
+	request->home = reader_string(&from);
+	reader_copy(&from, &request->caller, sizeof request->caller);
+	request->named_streams = reader_u64(&from);
+	spec_unpack(&from, &request->spec);
+	r = reader_finish(&from);
+	if (r < 0)
+		return r;
+	if (!request->command || !request->command[0] || request->streams[0] < 0 ||
+	    request->streams[1] < 0 || request->streams[2] < 0)
+		return error_set(EPROTO, "a request lacks its command or a stream");
+	return spec_check(&request->spec);
+}
+
+int request_unpack(struct message *message, struct request **ret)
+{
+	struct request *request = calloc(1, sizeof *request);
+	int r;
+
+	if (!request) {
+		message_free(message);
+		return error_no_memory();
+	}
+	for (size_t i = 0; i <= STREAMS; i++)
+		*(i < STREAMS ? &request->streams[i] : &request->directory) =
+			i < message->fd_count ? fd_take(&message->fds[i]) : -1;
+	request->storage = message->body;
+	message->body = (struct buffer){0};
+	message_free(message);
+
+	r = unpack(request);
+	if (r < 0)
+		request_free(request);
+	else
+		*ret = request;
+	return r;
+}
+
+void request_close_streams(struct request *request)
+{
+	for (int i = 0; i < STREAMS; i++)
+		fd_close(&request->streams[i]);
+}
+
+void request_free(struct request *request)
+{
+	if (!request)
+		return;
+	request_close_streams(request);
+	fd_close(&request->directory);
+	spec_unpacked_free(&request->spec);
+	free(request->command);
+	free(request->environment);
+	buffer_free(&request->storage);
+	free(request);
+}
+
+const char *request_getenv(const struct request *request, const char *name)
+{
+	FOR_EACH_STRING(entry, request->environment) {
+		const char *rest = after_prefix(*entry, name);
+
+		if (rest && *rest == '=')
+			return rest + 1;
+	}
+	return NULL;
+}
+
+int wire_send_failure(int channel, int error)
+{
+	AUTO_BUFFER struct buffer body = {0};
+
+	buffer_put_u64(&body, (uint64_t)-error);
+	buffer_put_string(&body, error_message());
+	return channel_send(channel, WIRE_FAILURE, body.data, body.size, NULL, 0);
+}
+
+int wire_failure(const struct message *message)
+{
+	struct reader from = reader_of(&message->body);
+	uint64_t code = reader_u64(&from);
+	const char *text = reader_string(&from);
+
+	if (message->type != WIRE_FAILURE || !text || code == 0 || code > 4095)
+		return error_set(EPROTO, "the supervisor's answer is malformed");
+	return error_set((int)code, "%s", text);
+}

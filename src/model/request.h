@@ -1,0 +1,48 @@
+/* One job as a supervisor gets it: a command, a spec, and what only the caller can know or open. */
+#pragma once
+
+#include "base/channel.h"
+#include "model/spec.h"
+#include "supervisor/lease.h"
+
+#define STREAMS 3
+/* The command and its environment together. The kernel's own limit is a quarter of the stack's. */
+#define REQUEST_TEXT_MAX (6 * MIB)
+
+/* Between the library and a supervisor. */
+enum wire_type {
+	WIRE_READY = 1, /* supervisor, once: its build */
+	WIRE_JOB,	/* caller: the job's own channel, on which the request waits */
+	WIRE_REQUEST,
+	WIRE_CANCEL,
+	WIRE_REPORT,
+	WIRE_FAILURE, /* an errno and a message */
+};
+
+struct request {
+	const char **command;
+	const char **environment;
+	const char *home; /* the caller's, or NULL */
+	struct stint_spec spec;
+	struct lease_caller caller;
+	uint64_t named_streams; /* a bit for each that was opened from a path */
+
+	int streams[STREAMS];
+	int directory; /* the caller's working directory */
+
+	struct buffer storage;
+};
+
+/* In the caller. Opens the streams, and truncates none. */
+int request_pack(const char *const *command, const struct stint_spec *spec, struct message *ret);
+
+/* Takes the message's contents, also on failure. */
+int request_unpack(struct message *message, struct request **ret);
+void request_free(struct request *request);
+void request_close_streams(struct request *request);
+
+const char *request_getenv(const struct request *request, const char *name);
+
+/* Sends the current error, and makes a received one current. */
+int wire_send_failure(int channel, int error);
+int wire_failure(const struct message *message);
