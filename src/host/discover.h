@@ -1,0 +1,9 @@
+/* From hwloc's tree to the flat table of host/topology.h. Only stint-helper links hwloc. */
+#pragma once
+
+#include <hwloc.h>
+
+#include "base/buffer.h"
+
+/* Loads a topology that has been initialised, and appends what topology_parse reads. */
+int discover_pack(hwloc_topology_t machine, struct buffer *to);
