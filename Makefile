@@ -70,7 +70,8 @@ $(GEN)/config.c: FORCE
 	@{ echo '#include "base/config.h"'; \
 	printf 'const char config_%s[] = "%s";\n' version $(VERSION) private_dir '$(PRIVATEDIR)' \
 		private_dir_from_library "$$(realpath -sm --relative-to='$(LIBDIR)' '$(PRIVATEDIR)')" \
-		source_hash $(call hash,src/*/*.[ch]) bpf_hash $(call hash,bpf/* src/helper/bpf*); \
+		source_hash $(call hash,src/*/*.[ch] $(POLICIES)) \
+		bpf_hash $(call hash,bpf/* src/helper/bpf*); \
 	} | { $(keep_if_same); }
 
 $(GEN)/builtin.c: $(POLICIES)

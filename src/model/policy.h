@@ -3,8 +3,20 @@
 
 #include "model/filter.h"
 
+/* Beside enum filter_flags in a question to the helper: answer with warnings, not the filter. */
+#define POLICY_ASK_WARNINGS (UINT64_C(1) << 32)
+
+/* The text of a built-in policy, or NULL. */
+const char *policy_builtin(const char *name);
+
 /*
  * Takes a built-in name, a file, or NULL for the default. Gives what filter_parse reads, from the
  * cache or else from the helper. The flags are enum filter_flags.
  */
 int policy_load(const char *policy, unsigned flags, struct buffer *ret);
+
+/* Appends the text of a built-in policy or a file, whether it is valid or not. */
+int policy_read(const char *policy, struct buffer *to);
+
+/* Compiles a policy's text, and gives a line for each part of it that has no effect. */
+int policy_check(const char *name, const struct buffer *text, struct buffer *ret_warnings);
