@@ -42,7 +42,7 @@ struct option_row {
 extern const struct option_row spec_options[];
 
 #define FOR_EACH_OPTION(row, table)                                                                \
-	for (const struct option_row *row = (table); (row)->name; (row)++)
+	for (const struct option_row *(row) = (table); (row)->name; (row)++)
 
 /* `fields` is the struct that the row's offset refers to. */
 

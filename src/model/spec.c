@@ -72,6 +72,17 @@ int spec_check(const struct stint_spec *spec)
 	return check_streams(spec);
 }
 
+int spec_check_supervisor(const char *name)
+{
+	const char *chosen = name ? name : secure_getenv("STINT_SUPERVISOR");
+
+	if (!chosen || !*chosen || streq(chosen, "private"))
+		return 0;
+	return error_set(ENOTSUP,
+			 "%s: \"%.64s\" is not a supervisor that this version has; use private",
+			 name ? "--supervisor" : "STINT_SUPERVISOR", chosen);
+}
+
 void spec_pack(const struct stint_spec *spec, struct buffer *to)
 {
 	FOR_EACH_OPTION (row, spec_options) {

@@ -11,9 +11,13 @@ int spec_import(const struct stint_spec *theirs, struct stint_spec *ret);
 /* Refuses values out of range and options that contradict each other. Reads no file. */
 int spec_check(const struct stint_spec *spec);
 
+/* Takes --supervisor, or NULL for $STINT_SUPERVISOR. */
+int spec_check_supervisor(const char *name);
+
 /* Leaves out the standard streams, which travel as descriptors. */
 void spec_pack(const struct stint_spec *spec, struct buffer *to);
 
-/* Strings point into what is being read. spec_unpacked_free frees the lists, after a failure too. */
+/* Strings point into what is being read. spec_unpacked_free frees the lists, after a failure too.
+ */
 void spec_unpack(struct reader *from, struct stint_spec *ret);
 void spec_unpacked_free(struct stint_spec *spec);

@@ -1,0 +1,32 @@
+/* What this host lets the caller enforce and measure, found by trying each thing. */
+#pragma once
+
+#include "base/error.h"
+
+enum ability_id {
+	ABILITY_SANDBOX,
+	ABILITY_SECCOMP,
+	ABILITY_DENIED,
+	ABILITY_TREE,
+	ABILITY_MEMORY,
+	ABILITY_PIDS,
+	ABILITY_CPUS,
+	ABILITY_BPF,
+	ABILITY_REALTIME,
+	ABILITY_COUNT,
+};
+
+struct ability {
+	const char *key;     /* in JSON */
+	const char *title;   /* in the table */
+	const char *without; /* what becomes of a run where it is missing */
+	const char *by;      /* the mechanism, or NULL if it is missing */
+	char why_not[ERROR_MAX];
+};
+
+struct abilities {
+	struct ability all[ABILITY_COUNT];
+	uint64_t memory_bytes; /* that the caller has */
+};
+
+int abilities_probe(struct abilities *ret);

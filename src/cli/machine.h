@@ -1,0 +1,21 @@
+/* The machine, and the caller's part of it, as `stint host` shows them. */
+#pragma once
+
+#include <sys/utsname.h>
+
+#include "host/topology.h"
+#include "supervisor/lease.h"
+
+struct machine {
+	struct utsname system;
+	struct topology topology;
+	struct lease_caller caller;
+	uint64_t usable_bytes; /* left for whoever knows the caller's cgroups */
+};
+
+int machine_load(struct machine *machine);
+void machine_free(struct machine *machine);
+
+void machine_print(const struct machine *machine);
+/* Appends members to an open object. */
+void machine_put_json(struct buffer *to, const struct machine *machine);

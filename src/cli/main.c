@@ -1,0 +1,113 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+
+#include "base/config.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+const char private_dir_from_program[] = "../libexec/stint";
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *purpose;
+} commands[] = {
+	{"run", command_run, "run one command in a box, and report on it"},
+	{"host", command_host, "show what this host can enforce, and the fix for what it cannot"},
+};
+
+/*
+ * No file that stint opens may become a standard stream. Each stand-in is opened the wrong way
+ * round, so that using it fails as using a closed descriptor does.
+ */
+static int fill_closed_streams(void)
+{
+	struct pollfd streams[] = {
+		{.fd = STDIN_FILENO}, {.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
+
+	if (TEMP_FAILURE_RETRY(poll(streams, LENGTH(streams), 0)) < 0)
+		return error_errno("cannot check the standard streams");
+	for (int fd = 0; fd < (int)LENGTH(streams); fd++)
+		if ((streams[fd].revents & POLLNVAL) &&
+		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+			return error_errno("cannot open /dev/null");
+	return 0;
+}
+
+static int print_help(void)
+{
+	printf("Usage: stint COMMAND [OPTION]... [ARG]...\n"
+	       "Run code that cannot be trusted to finish or to behave, and learn what it cost.\n"
+	       "\nCommands:\n");
+	for (size_t i = 0; i < LENGTH(commands); i++)
+		printf("  %-8s %s\n", commands[i].name, commands[i].purpose);
+	printf("\nOptions:\n"
+	       "  -h, --help     show this help\n"
+	       "  -V, --version  show the version\n"
+	       "\nExample:\n"
+	       "  stint run -t 1s -m 64M -- ./a.out\n"
+	       "\nSee \"stint COMMAND --help\" and stint(1).\n");
+	return EXIT_SUCCESS;
+}
+
+static int refuse_command(const char *word)
+{
+	struct text_guess guess = {.typed = word};
+
+	for (size_t i = 0; i < LENGTH(commands); i++)
+		text_guess_offer(&guess, commands[i].name);
+	text_guess_offer(&guess, "--help");
+	text_guess_offer(&guess, "--version");
+	if (guess.best && !strchr(word, '/'))
+		error_format("unknown command \"%.64s\". Did you mean \"stint %s\"?", word,
+			     guess.best);
+	else
+		error_format(
+			"unknown command \"%.64s\". To run a program, use \"stint run %.64s ...\". "
+			"See \"stint --help\"",
+			word, word);
+	return output_failure();
+}
+
+static int dispatch(int argc, char **argv)
+{
+	static char help_option[] = "--help";
+	char *help_on_command[] = {argv[argc > 1], help_option, NULL};
+
+	if (streq(argv[0], "help") && argc > 1) {
+		argv = help_on_command;
+		argc = 2;
+	}
+	if (streq(argv[0], "help") || streq(argv[0], "--help") || streq(argv[0], "-h"))
+		return print_help();
+	if (streq(argv[0], "--version") || streq(argv[0], "-V")) {
+		printf("stint %s\n", config_version);
+		return EXIT_SUCCESS;
+	}
+	for (size_t i = 0; i < LENGTH(commands); i++)
+		if (streq(argv[0], commands[i].name))
+			return commands[i].run(argc, argv);
+	return refuse_command(argv[0]);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	if (fill_closed_streams() < 0)
+		return output_failure();
+	if (argc < 2) {
+		error_format(
+			"no command given. Try \"stint run -t 1s -- PROGRAM\" or \"stint --help\"");
+		return output_failure();
+	}
+	status = dispatch(argc - 1, argv + 1);
+	if (fflush(stdout) != 0 || ferror(stdout)) {
+		error_format_errno("cannot write to standard output");
+		return output_failure();
+	}
+	return status;
+}

@@ -1,0 +1,231 @@
+#include "cli/summary.h"
+
+#include <inttypes.h>
+
+#include "base/cpus.h"
+#include "base/io.h"
+#include "base/strv.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/output.h"
+#include "model/report.h"
+
+#define LINE_DENIALS_MAX 4
+
+/* A list that is being written. It starts with its first item, and so may leave no trace. */
+struct list {
+	struct buffer *to;
+	const char *start;
+	size_t count;
+};
+
+static struct buffer *next_item(struct list *list)
+{
+	buffer_printf(list->to, "%s", list->count++ ? ", " : list->start);
+	return list->to;
+}
+
+static void put_duration(struct list *list, const char *name, int64_t ns)
+{
+	char text[UNITS_TEXT_MAX];
+
+	if (ns >= 0)
+		buffer_printf(next_item(list), "%s %s", name,
+			      units_format_duration((uint64_t)ns, text));
+}
+
+static void put_size(struct list *list, const char *name, int64_t bytes)
+{
+	char text[UNITS_TEXT_MAX];
+
+	if (bytes >= 0)
+		buffer_printf(next_item(list), "%s %s", name,
+			      units_format_size((uint64_t)bytes, text));
+}
+
+static void put_count(struct list *list, const char *name, int64_t count)
+{
+	if (count >= 0)
+		buffer_printf(next_item(list), "%s %" PRId64, name, count);
+}
+
+static void put_word(struct list *list, const char *word, bool applies)
+{
+	if (applies)
+		buffer_printf(next_item(list), "%s", word);
+}
+
+static void put_members(struct list *list, const char *noun, const int *members, size_t count)
+{
+	char text[CPUS_TEXT_MAX];
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	for (size_t i = 0; i < count; i++)
+		CPU_SET(members[i], &set);
+	if (count > 0)
+		buffer_printf(next_item(list), "%s%s %s", noun, count > 1 ? "s" : "",
+			      cpus_format(&set, text));
+}
+
+static void put_denials(struct list *list, const struct stint_report *report, int64_t most)
+{
+	for (int64_t i = 0; i < MIN(report->denied_count, most); i++) {
+		text_put_escaped(next_item(list), report->denied[i].name);
+		if (report->denied[i].count > 1)
+			buffer_printf(list->to, " x%" PRIu64, report->denied[i].count);
+	}
+	if (report->denied_count > most)
+		buffer_printf(list->to, " and %" PRId64 " more", report->denied_count - most);
+}
+
+static void put_enforcer(struct list *list, const char *limit, enum stint_enforcer by)
+{
+	if (by != STINT_BY_NOTHING)
+		buffer_printf(next_item(list), "%s by %s", limit, report_enforcer_name(by));
+}
+
+static void put_unenforced(struct list *list, const struct stint_enforced_by *by)
+{
+	put_word(list, "memory", by->memory == STINT_BY_NOTHING);
+	put_word(list, "pids", by->pids == STINT_BY_NOTHING);
+	put_word(list, "CPUs", by->cpus == STINT_BY_NOTHING);
+}
+
+static void put_unmeasured(struct list *list, const struct stint_report *report)
+{
+	put_word(list, "CPU time", report->cpu_ns < 0);
+	put_word(list, "memory", report->memory.peak_rss_bytes < 0);
+	put_word(list, "scheduling", !report->sched.measured);
+	put_word(list, "denied calls", report->denied_count < 0);
+}
+
+/* What the host could not give. Each list goes after its start. */
+static void put_gaps(struct buffer *to, const struct stint_report *report,
+		     const char *unenforced_start, const char *unmeasured_start)
+{
+	struct list unenforced = {to, unenforced_start, 0}, unmeasured = {to, unmeasured_start, 0};
+
+	put_unenforced(&unenforced, &report->enforced_by);
+	put_unmeasured(&unmeasured, report);
+	if (unenforced.count > 0 || report->cpu_ns < 0 || !report->sched.measured)
+		buffer_printf(to, " (see \"stint host\")");
+}
+
+static void put_brief(struct buffer *to, const struct stint_report *report)
+{
+	const struct stint_placement *placement = &report->placement;
+	struct list costs = {to, "; ", 0};
+
+	put_duration(&costs, "wall", report->wall_ns);
+	put_duration(&costs, "CPU", report->cpu_ns);
+	put_size(&costs, "peak RSS", report->memory.peak_rss_bytes);
+	put_members(&costs, "pinned to CPU", placement->cpus, placement->cpu_count);
+	put_word(&costs, "shared", placement->cpu_count > 0 && !placement->exclusive);
+	put_word(&costs, "disturbed", report->sched.measured && report->sched.disturbed);
+	put_denials(&(struct list){to, "; denied: ", 0}, report, LINE_DENIALS_MAX);
+	put_gaps(to, report, "; not enforced: ", "; not measured: ");
+}
+
+static void put_times(struct buffer *to, const struct stint_report *report)
+{
+	struct list time = {to, "\n  time          ", 0}, cpu = {to, "\n  CPU           ", 0};
+
+	put_duration(&time, "wall", report->wall_ns);
+	put_duration(&time, "set-up", report->setup_ns);
+	put_duration(&time, "queued", report->queued_ns);
+	put_duration(&cpu, "total", report->cpu_ns);
+	put_duration(&cpu, "user", report->user_ns);
+	put_duration(&cpu, "system", report->system_ns);
+}
+
+static void put_memory(struct buffer *to, const struct stint_memory *memory)
+{
+	struct list row = {to, "\n  memory        ", 0};
+
+	put_size(&row, "peak RSS", memory->peak_rss_bytes);
+	put_size(&row, "with page cache", memory->peak_bytes);
+	put_count(&row, "OOM kills", memory->oom_kills);
+}
+
+static void put_placement(struct buffer *to, const struct stint_placement *placement)
+{
+	struct list row = {to, "\n  placement     ", 0};
+
+	put_members(&row, "CPU", placement->cpus, placement->cpu_count);
+	put_members(&row, "node", placement->nodes, placement->node_count);
+	put_word(&row, placement->exclusive ? "exclusive" : "shared", placement->cpu_count > 0);
+}
+
+static void put_sched(struct buffer *to, const struct stint_sched *sched)
+{
+	struct list threads = {to, "\n  threads       ", 0}, events = {to, "\n  scheduler     ", 0};
+
+	put_duration(&threads, "running", sched->running_ns);
+	put_duration(&threads, "waiting", sched->waiting_ns);
+	put_duration(&threads, "blocked", sched->blocked_ns);
+	put_count(&events, "switches", sched->switches);
+	put_count(&events, "preemptions", sched->preemptions);
+	put_count(&events, "migrations", sched->migrations);
+	put_duration(&events, "others ran", sched->foreign_ns);
+	put_word(&events, "disturbed", sched->measured && sched->disturbed);
+}
+
+static void put_enforcers(struct buffer *to, const struct stint_enforced_by *by)
+{
+	struct list row = {to, "\n  enforced      ", 0};
+
+	put_enforcer(&row, "time", by->time);
+	put_enforcer(&row, "CPU time", by->cpu_time);
+	put_enforcer(&row, "memory", by->memory);
+	put_enforcer(&row, "pids", by->pids);
+	put_enforcer(&row, "CPUs", by->cpus);
+}
+
+static void put_full(struct buffer *to, const struct stint_report *report)
+{
+	buffer_printf(to, "\n  command      ");
+	FOR_EACH_STRING (word, report->command) {
+		const char *quote = !**word || strchr(*word, ' ') ? "'" : "";
+
+		buffer_printf(to, " %s", quote);
+		text_put_escaped(to, *word);
+		buffer_printf(to, "%s", quote);
+	}
+	put_times(to, report);
+	put_memory(to, &report->memory);
+	put_placement(to, &report->placement);
+	put_sched(to, &report->sched);
+	put_denials(&(struct list){to, "\n  denied        ", 0}, report, INT64_MAX);
+	put_enforcers(to, &report->enforced_by);
+	put_gaps(to, report, "\n  not enforced  ", "\n  not measured  ");
+}
+
+void summary_format(const struct stint_report *report, enum summary_detail detail,
+		    struct buffer *to)
+{
+	bool ran = report->wall_ns >= 0 && report->verdict != STINT_ERROR;
+
+	if (detail == SUMMARY_QUIET && report->verdict != STINT_ERROR)
+		return;
+	buffer_printf(to, "stint: %s", report_verdict_name(report->verdict));
+	if (report->message && report->verdict != STINT_OK) {
+		buffer_printf(to, ": ");
+		text_put_escaped(to, report->message);
+	}
+	if (ran && detail == SUMMARY_FULL)
+		put_full(to, report);
+	else if (ran)
+		put_brief(to, report);
+	buffer_printf(to, "\n");
+	if (report->hint)
+		output_put_line(to, report->hint);
+}
+
+void summary_print(const struct stint_report *report, enum summary_detail detail)
+{
+	AUTO_BUFFER struct buffer text = {0};
+
+	summary_format(report, detail, &text);
+	io_write_all(STDERR_FILENO, text.data, text.size);
+}
