@@ -11,6 +11,7 @@
 #include "policy/calls.h"
 #include "policy/fate.h"
 #include "policy/profile.h"
+#include "policy/search.h"
 
 #define LAUNCH_CALLS "sendmsg recvmsg dup3 set_mempolicy execve exit_group"
 #define SPANS_MAX 2048
@@ -96,8 +97,7 @@ static int add_arch(struct compiler *compiler, uint32_t arch, unsigned listed)
 		if (r < 0)
 			return r;
 	}
-	return diagram_search(&compiler->diagram, WORD_AT(offsetof(struct seccomp_data, nr)),
-			      compiler->spans, compiler->span_count);
+	return search_build(&compiler->diagram, compiler->spans, compiler->span_count);
 }
 
 static int add_arches(struct compiler *compiler, unsigned listed)

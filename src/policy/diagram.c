@@ -2,9 +2,6 @@
 
 #include "base/error.h"
 
-/* A chain of this many comparisons with single values is smaller than a search, and no deeper. */
-#define CHAIN_MAX 4
-
 static int intern(struct diagram *diagram, struct node node)
 {
 	for (int i = 0; i < diagram->count && !diagram->full; i++)
@@ -29,39 +26,6 @@ int diagram_test(struct diagram *diagram, struct word word, uint32_t operation, 
 	if (yes == no)
 		return yes;
 	return intern(diagram, (struct node){operation, operand, word, yes, no});
-}
-
-/* Whether the spans have the last one's node, but for a few single values. */
-static bool is_chain(const struct span *spans, size_t count)
-{
-	size_t exceptions = 0;
-
-	for (size_t i = 0; i + 1 < count; i++)
-		if (spans[i].node != spans[count - 1].node &&
-		    (spans[i + 1].first - spans[i].first > 1 || ++exceptions > CHAIN_MAX))
-			return false;
-	return true;
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): each level halves the spans. */
-int diagram_search(struct diagram *diagram, struct word word, const struct span *spans,
-		   size_t count)
-{
-	size_t half = count / 2;
-	int above, below;
-
-	if (is_chain(spans, count)) {
-		int usual = spans[count - 1].node, chain = usual;
-
-		for (size_t i = 0; i < count; i++)
-			if (spans[i].node != usual)
-				chain = diagram_test(diagram, word, BPF_JEQ, spans[i].first,
-						     spans[i].node, chain);
-		return chain;
-	}
-	above = diagram_search(diagram, word, spans + half, count - half);
-	below = diagram_search(diagram, word, spans, half);
-	return diagram_test(diagram, word, BPF_JGE, spans[half].first, above, below);
 }
 
 /*

@@ -39,15 +39,5 @@ int diagram_action(struct diagram *diagram, uint32_t action);
 int diagram_test(struct diagram *diagram, struct word word, uint32_t operation, uint32_t operand,
 		 int yes, int no);
 
-/* From its first value up to that of the next span, a word leads to this node. */
-struct span {
-	uint32_t first;
-	int node;
-};
-
-/* A search among spans that are in order, the first of which starts at 0. */
-int diagram_search(struct diagram *diagram, struct word word, const struct span *spans,
-		   size_t count);
-
 /* Appends the length and the code of a program that decides as the root does. */
 int diagram_emit(const struct diagram *diagram, int root, struct buffer *to);
