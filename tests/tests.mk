@@ -6,8 +6,9 @@ TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c tests/unit/test_*.c
 PAYLOAD := $(BUILD)/tests/payload
 USE_LIBRARY = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lstint
 CMOCKA = $(shell $(PKG_CONFIG) --libs cmocka)
+CLI_PARTS := $(patsubst %,$(BUILD)/obj/src/cli/%.o,arguments output summary)
 
-$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(INTERNAL)
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(CLI_PARTS) $(INTERNAL)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(CMOCKA) $(LIBS)
 

@@ -113,9 +113,9 @@ static int parse_size(const struct option_row *row, const char *text, uint64_t *
 {
 	int r = units_parse_size(text, ret);
 
-	if (r >= 0 && row->min > 1 && *ret <= MIB && isdigit((unsigned char)text[strlen(text) - 1]))
-		return error_set(EINVAL, "%s would be bytes. Did you mean %s%c?", text, text,
-				 *ret * KIB < 8 * MAX(row->min, 512 * KIB) ? 'M' : 'K');
+	if (r >= 0 && row->min > 0 && *ret < MIB && isdigit((unsigned char)text[strlen(text) - 1]))
+		return error_set(EINVAL, "%s would be bytes. Did you mean %sM, or %sK?", text, text,
+				 text);
 	return r;
 }
 
