@@ -7,6 +7,7 @@
 
 struct leases;
 struct lease;
+struct topology;
 
 /* What the caller itself may use, and where it runs now. */
 struct lease_caller {
@@ -19,6 +20,9 @@ struct lease_caller {
 int lease_caller_get(struct lease_caller *ret);
 
 int leases_open(struct leases **ret);
+/* The same on a given topology, which it takes over. */
+int leases_open_on(struct topology *topology, struct leases **ret);
+/* After the last lease_free. A forked child must not use the leases: it lacks their table. */
 void leases_close(struct leases *leases);
 
 /* Readable when a lease that waits may be worth another try; -1 until one has had to wait. */
