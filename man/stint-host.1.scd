@@ -1,0 +1,115 @@
+stint-host(1)
+
+# NAME
+
+stint-host - show the machine, and what stint can enforce on it
+
+# SYNOPSIS
+
+*stint host* [*--json*]
+
+*stint host* *--unload*
+
+# DESCRIPTION
+
+*stint host* describes the machine, then tries each thing that a box needs, with
+the caller's rights. For each that fails it prints what becomes of a run, the
+cause and the fix. Run it as the user, and in the service or container, that
+will run the boxes.
+
+Trying has the effects of a first run: it fills the runtime directory, and loads
+the BPF programs where that is allowed.
+
+The table of CPUs has a row for each group that shares a NUMA node, an L3 cache
+and a kind of core. Kind 0 is the fastest. The line *Yours* gives the CPUs, the
+nodes and the memory that the caller may use.
+
+# OPTIONS
+
+*--json*
+	Print one line of JSON.
+
+*--unload*
+	Only remove stint's BPF programs from the kernel, those of other builds
+	included. They otherwise stay loaded between runs, because loading takes
+	far longer than a run. It fails while a box or a supervisor uses them. The
+	next run loads them again.
+
+*-h*, *--help*
+	Show the options.
+
+# FEATURES
+
+Each is listed by its key in JSON, and its title in the table.
+
+*sandbox* (sandbox)
+	Namespaces and mounts. Without them only *--no-sandbox* runs.
+
+*seccomp* (system call filter)
+	Installing the default policy. Without it only *--no-sandbox* runs.
+
+*denied* (naming denied calls)
+	A seccomp listener, which the kernel refuses inside a sandbox that has one.
+	Without it calls are still denied, and the report's *denied* is null.
+
+*tree* (CPU time of a tree)
+	A cgroup that holds a box's processes and counts their CPU time.
+
+*memory* (memory limit)
+	The memory controller. Without it *--memory* is refused, and a box's memory
+	has no limit.
+
+*pids* (process limit)
+	The pids controller.
+
+*cpus* (cpuset)
+	The cpuset controller. Without it a box is pinned by affinity, and its
+	filter keeps it from widening that.
+
+*bpf* (deadlines in the kernel)
+	The BPF programs, which start the clock at *exec*, stop a running program
+	at its limit, and measure scheduling. Without them the box's init enforces
+	the same limits, and the report's *sched* figures are null.
+
+*realtime* (real-time init)
+	*SCHED_FIFO* for the box's init. Without it init competes with the box for
+	a core, and may end it some milliseconds late.
+
+# JSON
+
+*schema*, *version*, *kernel*, *model*
+	The layout's number, which is 1; stint's version; the kernel's release; the
+	processor's name, or null.
+
+*usable_memory_bytes*
+	The least of the machine's memory and of every cgroup limit above the
+	caller.
+
+*cpus*
+	For each online CPU: *id*, *core*, *l3*, *l3_bytes*, *package*, *node*,
+	*kind* and *usable*. A core, an L3 cache and a package go by their lowest
+	CPU.
+
+*nodes*
+	For each NUMA node: *id*, *memory_bytes* and *usable*.
+
+*features*
+	For each key above: *available*; *by*, the mechanism or null; and *why_not*,
+	the cause and the fix or null.
+
+# EXIT STATUS
+
+0, also when features are missing. 125 for bad input, and when the host cannot
+be examined or the programs cannot be unloaded.
+
+# EXAMPLES
+
+Stop a script on a host that cannot limit memory:
+
+```
+stint host --json | jq -e .features.memory.available
+```
+
+# SEE ALSO
+
+*stint*(1), *stint-run*(1), *stint*(7)
