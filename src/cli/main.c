@@ -16,6 +16,7 @@ static const struct command {
 	const char *purpose;
 } commands[] = {
 	{"run", command_run, "run one command in a box, and report on it"},
+	{"policy", command_policy, "list, show, check or learn seccomp policies"},
 	{"host", command_host, "show what this host can enforce, and the fix for what it cannot"},
 };
 

@@ -7,6 +7,9 @@
 
 const char *policy_builtin(const char *name)
 {
+	if (streq(name, POLICY_LEARNING))
+		return "{\"defaultAction\": \"SCMP_ACT_LOG\", \"architectures\": "
+		       "[\"SCMP_ARCH_X86\", \"SCMP_ARCH_X32\", \"SCMP_ARCH_ARM\"]}";
 	for (const struct builtin_policy *policy = builtin_policies; policy->name; policy++)
 		if (streq(policy->name, name))
 			return policy->text;

@@ -6,6 +6,9 @@
 /* Beside enum filter_flags in a question to the helper: answer with warnings, not the filter. */
 #define POLICY_ASK_WARNINGS (UINT64_C(1) << 32)
 
+/* A built-in policy that is not listed. It allows every call, and has each one recorded. */
+#define POLICY_LEARNING "(learning)"
+
 /* The text of a built-in policy, or NULL. */
 const char *policy_builtin(const char *name);
 

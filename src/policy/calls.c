@@ -42,18 +42,6 @@ bool call_listed(const char *name, const char *list)
 	return false;
 }
 
-bool call_exists(const char *name)
-{
-	static const char newer_than_libseccomp[] =
-		"cachestat fchmodat2 map_shadow_stack futex_wake futex_wait futex_requeue statmount "
-		"listmount lsm_get_self_attr lsm_set_self_attr lsm_list_modules mseal setxattrat "
-		"getxattrat listxattrat removexattrat open_tree_attr file_getattr file_setattr "
-		"uretprobe uprobe riscv_hwprobe";
-
-	return seccomp_syscall_resolve_name(name) != __NR_SCMP_ERROR ||
-	       call_listed(name, newer_than_libseccomp);
-}
-
 unsigned call_narrow_arguments(const char *name)
 {
 	/* By argument: the calls that declare it as an int or narrower, or that cut it to one. */

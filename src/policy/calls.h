@@ -1,4 +1,4 @@
-/* What stint knows about this machine's ABIs and their system calls. */
+/* What stint knows about this machine's ABIs and their system calls, without any library. */
 #pragma once
 
 #include "base/common.h"
@@ -25,9 +25,6 @@ extern const char abi_docker_name[];
 
 /* Whether the name is in a list of names that are separated by spaces. */
 bool call_listed(const char *name, const char *list);
-
-/* Whether some architecture has this call, even if libseccomp has not heard of it. */
-bool call_exists(const char *name);
 
 /* A bit for each argument of which the kernel reads only the low 32 bits. */
 unsigned call_narrow_arguments(const char *name);

@@ -4,19 +4,12 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "policy/calls.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* Finding a position takes a pass over the text. */
 #define WARNINGS_MAX 100
-
-/* A message quotes the text, whose bytes must not steer a terminal. */
-static void make_printable(char *text)
-{
-	for (; *text; text++)
-		if (*text < ' ' || *text > '~')
-			*text = '?';
-}
 
 static const char *syntax_hint(const struct document *document, const json_error_t *error)
 {
@@ -38,10 +31,14 @@ int document_parse(struct document *document, struct item *ret_root)
 	}
 	document->root = json_loadb(document->text, document->size, JSON_REJECT_DUPLICATES, &error);
 	if (!document->root) {
-		make_printable(error.text);
-		return error_set(EINVAL, "%s:%d:%d: not valid JSON: %s%s", document->name,
-				 MAX(error.line, 1), MAX(error.column, 1), error.text,
-				 syntax_hint(document, &error));
+		AUTO_BUFFER struct buffer reason = {0};
+
+		text_put_escaped(&reason, error.text);
+		return reason.failed ? error_no_memory()
+				     : error_set(EINVAL, "%s:%d:%d: not valid JSON: %s%s",
+						 document->name, MAX(error.line, 1),
+						 MAX(error.column, 1), (const char *)reason.data,
+						 syntax_hint(document, &error));
 	}
 	*ret_root = (struct item){.document = document, .value = document->root, .key = "policy"};
 	return 0;
@@ -114,15 +111,10 @@ static const char *skip_tokens(const char *at, size_t count)
 	}
 }
 
-static void describe(const struct item *item, const char *kind, char text[ERROR_MAX],
-		     const char *format, va_list arguments) PRINTF_LIKE(4, 0);
-
-static void describe(const struct item *item, const char *kind, char text[ERROR_MAX],
-		     const char *format, va_list arguments)
+static void put_position(struct buffer *to, const struct item *item)
 {
 	const struct document *document = item->document;
 	size_t count = 0, line = 1, column = 1;
-	char message[ERROR_MAX / 2];
 	const char *place;
 
 	if (!count_tokens(NULL, document->root, item, &count))
@@ -134,40 +126,42 @@ static void describe(const struct item *item, const char *kind, char text[ERROR_
 		line += *at == '\n';
 		column = *at == '\n' ? 1 : column + !continues_character;
 	}
-	vsnprintf(message, sizeof message, format, arguments);
-	make_printable(message);
-	snprintf(text, ERROR_MAX, "%.400s:%zu:%zu: %s%s", document->name, line, column, kind,
-		 message);
+	text_put_escaped(to, document->name);
+	buffer_printf(to, ":%zu:%zu: ", line, column);
 }
 
-void item_format_error(struct item item, const char *format, ...)
+void item_locate_error(struct item item)
 {
-	char text[ERROR_MAX];
-	va_list arguments;
+	AUTO_BUFFER struct buffer line = {0};
 
-	va_start(arguments, format);
-	describe(&item, "", text, format, arguments);
-	va_end(arguments);
-	error_format("%s", text);
+	put_position(&line, &item);
+	text_put_escaped(&line, error_message());
+	if (!line.failed)
+		error_format("%s", (const char *)line.data);
+}
+
+bool document_warns(const struct document *document)
+{
+	return document->warnings && document->warning_count < WARNINGS_MAX;
 }
 
 void item_warn(struct item item, const char *format, ...)
 {
 	struct document *document = item.document;
-	char text[ERROR_MAX];
+	char message[ERROR_MAX];
 	va_list arguments;
 
-	if (!document->warnings || ++document->warning_count > WARNINGS_MAX + 1)
+	if (!document_warns(document))
 		return;
-	if (document->warning_count > WARNINGS_MAX) {
-		buffer_printf(document->warnings, "%s: further warnings are left out\n",
-			      document->name);
-		return;
-	}
 	va_start(arguments, format);
-	describe(&item, "warning: ", text, format, arguments);
+	vsnprintf(message, sizeof message, format, arguments);
 	va_end(arguments);
-	buffer_printf(document->warnings, "%s\n", text);
+	put_position(document->warnings, &item);
+	buffer_printf(document->warnings, "warning: ");
+	text_put_escaped(document->warnings, message);
+	buffer_printf(document->warnings, "%s\n",
+		      ++document->warning_count == WARNINGS_MAX ? " (no more warnings are shown)"
+								: "");
 }
 
 static const char *type_name(json_type type)

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "base/buffer.h"
+#include "base/error.h"
 
 struct document {
 	const char *name;
@@ -39,7 +40,10 @@ int item_expect(struct item item, json_type type);
 int item_expect_array(struct item item, json_type element);
 int item_expect_object(struct item item, const char *keys);
 
-/* An absent item's position is that of its parent. */
-void item_format_error(struct item item, const char *format, ...) PRINTF_LIKE(2, 3);
-#define item_error(item, ...) (item_format_error(item, __VA_ARGS__), -EINVAL)
+/* Puts the item's position before the current message. An absent item has its parent's. */
+void item_locate_error(struct item item);
+#define item_error(item, ...) (error_format(__VA_ARGS__), item_locate_error(item), -EINVAL)
+
+/* Whether anyone would see one more warning. */
+bool document_warns(const struct document *document);
 void item_warn(struct item item, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -131,3 +131,12 @@ int guards_apply(struct diagram *diagram, const char *call, unsigned flags, uint
 	}
 	return fate;
 }
+
+bool guards_forbid(const char *call)
+{
+	for (const struct guard *guard = guards; guard < guards + LENGTH(guards); guard++)
+		if (guard->when[0].test == ALWAYS && !guard->flags &&
+		    call_listed(call, guard->calls))
+			return true;
+	return false;
+}

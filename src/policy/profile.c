@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "policy/calls.h"
-#include "policy/rule.h"
+#include "policy/ruleset.h"
 
 /* libseccomp counts its instructions in 16 bits. */
 #define PROGRAM_MAX (UINT16_MAX * 8)
@@ -113,21 +113,19 @@ static int check_root(struct item root)
 	if (json_string_length(listener.value) > 0)
 		return item_error(listener,
 				  "stint listens to the filter itself; remove \"listenerPath\"");
-	return item_expect(item_member(root, "syscalls"), JSON_ARRAY);
+	return 0;
 }
 
 static int read_root(struct item root, struct profile *ret)
 {
-	CLEANUP(rules_free) struct rules rules = {0};
-	struct item list = item_member(root, "syscalls");
-	int r = check_root(root);
+	CLEANUP(ruleset_free) struct ruleset set = {0};
+	int r;
 
-	if (r < 0 || (r = rules_start(root, &rules)) < 0)
+	if ((r = check_root(root)) < 0 || (r = ruleset_start(root, &set)) < 0 ||
+	    (r = add_abis(root, set.context, &ret->abis)) < 0 ||
+	    (r = ruleset_add(&set, item_member(root, "syscalls"))) < 0)
 		return r;
-	r = add_abis(root, rules.context, &ret->abis);
-	for (size_t i = 0; r >= 0 && i < json_array_size(list.value); i++)
-		r = rules_add(&rules, item_element(list, i));
-	return r < 0 ? r : export_program(root, rules.context, &ret->program);
+	return export_program(root, set.context, &ret->program);
 }
 
 int profile_read(const char *name, const char *text, size_t size, struct buffer *warnings,

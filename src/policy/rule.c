@@ -4,22 +4,11 @@
 #include <sys/utsname.h>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "policy/calls.h"
 
-#define ARGUMENTS 6
-#define ERRNO_MAX 4095
-/* libseccomp's time grows with the square of these. */
-#define CALLS_MAX 4096
-#define COMPARISONS_MAX 512
-
-struct rule {
-	uint32_t action;
-	bool applies;
-	struct scmp_arg_cmp comparisons[ARGUMENTS];
-	unsigned count;
-	/* As in runc, comparisons are alternatives once two of them name the same argument. */
-	bool alternatives;
-};
+/* The largest that libseccomp takes. */
+#define ERRNO_MAX 4094
 
 struct keyword {
 	const char *name;
@@ -72,18 +61,20 @@ static int read_keyword(struct item item, const struct keyword *keywords, uint32
 static int read_errno_name(struct item item, uint32_t *ret)
 {
 	const char *text = json_string_value(item.value);
+	uint64_t number;
 
-	for (int code = 1; code <= ERRNO_MAX; code++) {
-		const char *name = strerrorname_np(code);
-		char digits[8];
-
-		snprintf(digits, sizeof digits, "%d", code);
-		if ((name && streq(name, text)) || streq(digits, text) ||
-		    (code == ENOTSUP && streq(text, "ENOTSUP"))) {
+	if (units_parse_count(text, ERRNO_MAX, &number) >= 0) {
+		*ret = number;
+		return 0;
+	}
+	/* libc knows only one of this errno's two names. */
+	if (streq(text, "ENOTSUP"))
+		text = "EOPNOTSUPP";
+	for (int code = 1; code <= EHWPOISON; code++)
+		if (streq(strerrorname_np(code) ?: "", text)) {
 			*ret = code;
 			return 0;
 		}
-	}
 	return item_error(item, "unknown errno \"%.60s\"; expected a name such as EPERM", text);
 }
 
@@ -95,8 +86,8 @@ static int read_errno(struct item name, struct item number, uint32_t *ret)
 
 	if ((r = item_expect(name, JSON_STRING)) < 0 || (r = item_expect(number, JSON_INTEGER)) < 0)
 		return r;
-	if (value < 0 || value >= ERRNO_MAX)
-		return item_error(number, "\"%s\" must be from 0 to %d", number.key, ERRNO_MAX - 1);
+	if (value < 0 || value > ERRNO_MAX)
+		return item_error(number, "\"%s\" must be from 0 to %d", number.key, ERRNO_MAX);
 	if (number.value)
 		*ret = value;
 	return json_string_length(name.value) > 0 ? read_errno_name(name, ret) : 0;
@@ -115,20 +106,10 @@ static int read_action(struct item action, struct item name, struct item number,
 	return 0;
 }
 
-int rules_start(struct item root, struct rules *rules)
+int rule_read_default(struct item root, uint32_t *ret_action)
 {
-	int r = read_action(item_member(root, "defaultAction"), item_member(root, "defaultErrno"),
-			    item_member(root, "defaultErrnoRet"), &rules->default_action);
-
-	if (r < 0)
-		return r;
-	rules->context = seccomp_init(rules->default_action);
-	return rules->context ? 0 : item_error(root, "libseccomp refuses the default action");
-}
-
-void rules_free(struct rules *rules)
-{
-	seccomp_release(pointer_take(&rules->context));
+	return read_action(item_member(root, "defaultAction"), item_member(root, "defaultErrno"),
+			   item_member(root, "defaultErrnoRet"), ret_action);
 }
 
 /* Gives whether the running kernel is at least this version. */
@@ -187,18 +168,18 @@ static int read_comparison(struct item item, struct scmp_arg_cmp *ret)
 {
 	struct item index = item_member(item, "index"), value = item_member(item, "value");
 	struct item second = item_member(item, "valueTwo");
-	uint32_t operator;
+	uint32_t operation;
 	int r;
 
 	if ((r = item_expect_object(item, "index value valueTwo op comment")) < 0 ||
 	    (r = item_require(index, JSON_INTEGER)) < 0 ||
 	    (r = item_require(value, JSON_INTEGER)) < 0 ||
 	    (r = item_expect(second, JSON_INTEGER)) < 0 ||
-	    (r = read_keyword(item_member(item, "op"), operators, &operator)) < 0)
+	    (r = read_keyword(item_member(item, "op"), operators, &operation)) < 0)
 		return r;
-	if ((uint64_t)json_integer_value(index.value) >= ARGUMENTS)
-		return item_error(index, "\"index\" must be from 0 to %d", ARGUMENTS - 1);
-	*ret = (struct scmp_arg_cmp){json_integer_value(index.value), operator,
+	if ((uint64_t)json_integer_value(index.value) >= RULE_ARGUMENTS)
+		return item_error(index, "\"index\" must be from 0 to %d", RULE_ARGUMENTS - 1);
+	*ret = (struct scmp_arg_cmp){json_integer_value(index.value), operation,
 				     json_integer_value(value.value),
 				     json_integer_value(second.value)};
 	return 0;
@@ -211,8 +192,9 @@ static int read_comparisons(struct item list, struct rule *rule)
 
 	if (r < 0)
 		return r;
-	if (json_array_size(list.value) > ARGUMENTS)
-		return item_error(list, "a rule takes at most %d comparisons; split it", ARGUMENTS);
+	if (json_array_size(list.value) > RULE_ARGUMENTS)
+		return item_error(list, "a rule takes at most %d comparisons; split it",
+				  RULE_ARGUMENTS);
 	for (; rule->count < json_array_size(list.value); rule->count++) {
 		struct scmp_arg_cmp *comparison = &rule->comparisons[rule->count];
 
@@ -225,85 +207,26 @@ static int read_comparisons(struct item list, struct rule *rule)
 	return 0;
 }
 
-/* The filter sees zeros in the half that the kernel ignores, so -1 must become 0xffffffff. */
-static void fit_to_call(struct rule *rule, const char *call)
+int rule_read(struct item item, struct rule *ret)
 {
-	for (unsigned i = 0; i < rule->count; i++) {
-		struct scmp_arg_cmp *comparison = &rule->comparisons[i];
-
-		if (!(call_narrow_arguments(call) >> comparison->arg & 1))
-			continue;
-		if ((int64_t)comparison->datum_a < 0)
-			comparison->datum_a &= UINT32_MAX;
-		if ((int64_t)comparison->datum_b < 0)
-			comparison->datum_b &= UINT32_MAX;
-	}
-}
-
-static int give_to_libseccomp(struct rules *rules, struct rule rule, struct item name, int number)
-{
-	unsigned step = rule.alternatives ? 1 : rule.count, at = 0;
-	int r;
-
-	rules->comparisons += rule.count;
-	if (++rules->calls > CALLS_MAX || rules->comparisons > COMPARISONS_MAX)
-		return item_error(name,
-				  "a policy may name %d calls and make %d comparisons at most",
-				  CALLS_MAX, COMPARISONS_MAX);
-	fit_to_call(&rule, json_string_value(name.value));
-	do {
-		r = seccomp_rule_add_array(rules->context, rule.action, number, step,
-					   rule.comparisons + at);
-		at += step;
-	} while (r >= 0 && at < rule.count);
-	if (r == -EEXIST)
-		return item_error(name,
-				  "an earlier rule gives %s another action for the same arguments",
-				  json_string_value(name.value));
-	return r < 0 ? item_error(name, "libseccomp refuses this rule: %s", strerror(-r)) : 0;
-}
-
-static int add_call(struct rules *rules, const struct rule *rule, struct item name)
-{
-	const char *call = json_string_value(name.value);
-	int number = seccomp_syscall_resolve_name(call);
-
-	if (!rule->applies)
-		return 0;
-	if (!call_exists(call)) {
-		if (rule->action != SCMP_ACT_ALLOW && rule->action != SCMP_ACT_LOG)
-			return item_error(
-				name,
-				"unknown system call \"%.60s\" in a rule that denies; correct it or remove it",
-				call);
-		item_warn(name, "unknown system call \"%.60s\" is passed over", call);
-	}
-	if (number == __NR_SCMP_ERROR || rule->action == rules->default_action)
-		return 0;
-	return give_to_libseccomp(rules, *rule, name, number);
-}
-
-int rules_add(struct rules *rules, struct item item)
-{
-	struct item names = item_member(item, "names"), name = item_member(item, "name");
-	struct rule rule = {0};
+	struct rule rule = {.name = item_member(item, "name"), .names = item_member(item, "names")};
 	int r;
 
 	if ((r = item_expect_object(
 		     item, "names name action errnoRet errno args includes excludes comment")) <
 		    0 ||
-	    (r = item_expect(name, JSON_STRING)) < 0 ||
-	    (r = item_expect_array(names, JSON_STRING)) < 0 ||
+	    (r = item_expect(rule.name, JSON_STRING)) < 0 ||
+	    (r = item_expect_array(rule.names, JSON_STRING)) < 0 ||
 	    (r = read_action(item_member(item, "action"), item_member(item, "errno"),
 			     item_member(item, "errnoRet"), &rule.action)) < 0 ||
 	    (r = read_conditions(item, &rule)) < 0 ||
 	    (r = read_comparisons(item_member(item, "args"), &rule)) < 0)
 		return r;
-	if (json_string_length(name.value) > 0)
-		r = add_call(rules, &rule, name);
-	else
-		r = item_require(names, JSON_ARRAY);
-	for (size_t i = 0; r >= 0 && i < json_array_size(names.value); i++)
-		r = add_call(rules, &rule, item_element(names, i));
+	if (json_string_length(rule.name.value) == 0) {
+		rule.name.value = NULL;
+		r = item_require(rule.names, JSON_ARRAY);
+	}
+	if (r >= 0)
+		*ret = rule;
 	return r;
 }

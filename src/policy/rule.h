@@ -1,19 +1,24 @@
-/* The entries of a policy's "syscalls", and its default action. */
+/* Reads an entry of a policy's "syscalls". */
 #pragma once
 
 #include <seccomp.h>
 
 #include "policy/document.h"
 
-struct rules {
-	scmp_filter_ctx context;
-	uint32_t default_action;
-	/* What libseccomp has been given so far. */
-	unsigned calls;
-	unsigned comparisons;
+#define RULE_ARGUMENTS 6
+
+struct rule {
+	/* A string, as Docker once wrote it, and a list of strings. Either may be absent. */
+	struct item name;
+	struct item names;
+	uint32_t action;
+	/* Whether its "includes" and "excludes" select a box on this host. */
+	bool applies;
+	struct scmp_arg_cmp comparisons[RULE_ARGUMENTS];
+	unsigned count;
+	/* As in runc, comparisons are alternatives once two of them name the same argument. */
+	bool alternatives;
 };
 
-/* Reads the default action from the policy's root. */
-int rules_start(struct item root, struct rules *rules);
-int rules_add(struct rules *rules, struct item rule);
-void rules_free(struct rules *rules);
+int rule_read(struct item item, struct rule *ret);
+int rule_read_default(struct item root, uint32_t *ret_action);
