@@ -1,0 +1,294 @@
+stint-run(1)
+
+# NAME
+
+stint-run - run one command in a box, and report what it cost
+
+# SYNOPSIS
+
+*stint run* [_option_]... [*--*] _command_ [_argument_]...
+
+# DESCRIPTION
+
+*stint run* runs _command_ in a sandbox, under limits that hold for its whole
+process tree, pinned to a core. The run ends when its first process ends;
+whatever that left behind is killed. stint then prints one line on standard
+error, and exits with the program's status or that of the limit that ended it.
+
+Options end at the first word that is not one. _command_ is not passed to a
+shell. Pipes, Ctrl-C and a terminal on standard input work as with any command.
+
+Bad input is refused before anything runs. So is a limit that was asked for and
+cannot be enforced. A default limit or a measurement that the host cannot give
+is null in the report, and named in the summary; *stint-host*(1) gives the fix.
+
+# VALUES
+
+_DUR_
+	A number with *ns*, *us*, *ms*, *s*, *m*, *h* or *d*, such as *250ms* or
+	*1.5s*. A bare number is seconds. From 1 microsecond to 365 days.
+
+_SIZE_
+	A number with *K*, *M*, *G*, *T* or *P*, in any letter case. *256M* and
+	*256MiB* are binary, and *256MB* is decimal. A bare number is bytes; below
+	1M it is taken for a forgotten unit and refused, except by *--max-output*.
+	At most 1P.
+
+Zero is refused: to have no limit, leave the option out. Of an option that is
+given twice, the last counts. *--ro*, *--rw*, *--hide* and *--device* add up
+instead, to 256 each, and *--env* to 4096.
+
+# LIMITS
+
+*-t*, *--time* _DUR_
+	Wall time, from the program's *exec*. Set-up and waiting for cores never
+	count. Default: none.
+
+*-c*, *--cpu-time* _DUR_
+	CPU time of the whole tree. Without *--time* it implies a wall limit of 3
+	times _DUR_ plus 1 second, which ends a program that sleeps. Default: none.
+
+*-m*, *--memory* _SIZE_
+	Memory of the whole tree, swap and files in _/tmp_ and _/dev/shm_ included.
+	Reserved address space does not count. At least 1M. Default: half of what
+	the caller has.
+
+*--pids* _N_
+	Processes and threads at one time. Past it, *fork* fails. Default: 1024.
+
+*--max-output* _SIZE_
+	Bytes written to standard output and standard error together. What came
+	before the limit is kept. Counted output goes through a pipe, so the
+	program does not see a terminal. Default: 1G with *--stdout* or *--stderr*,
+	else none.
+
+*--disk* _SIZE_
+	Size of the private _/tmp_ and _/dev/shm_. It does not limit what is
+	written under *--rw*. At least 4K. Default: the memory limit.
+
+*--stack* _SIZE_
+	The main thread's stack. At least 64K. Default: 8M.
+
+# PLACEMENT
+
+With none of these options a box is pinned to one core: a free one if there is
+one, else the least busy. It never waits, so *stint run a | stint run b* cannot
+deadlock. Boxes that shared a core all say so in their reports.
+
+With any of them the box waits until its cores are free of the same user's other
+boxes, and holds them until it ends. Programs outside stint are not kept off
+them; the report's *foreign_ns* says how much they ran. Every choice stays within
+the CPUs and nodes that the caller may use.
+
+*--cores* _N_|*all*
+	Whole physical cores, with memory from their node. They are of one kind,
+	and within one L3 cache and one NUMA node, where that many fit. The box sees
+	one hardware thread of each.
+
+*--smt*
+	Let the box use every hardware thread of its cores.
+
+*--cpuset* _LIST_
+	Exactly these CPUs, such as *0-3,8*. Not with *--cores* or *--smt*.
+
+*--node* _N_
+	Take cores and memory from this NUMA node, or list of nodes. With *--cpuset*
+	it chooses only the memory.
+
+# FILES IN THE BOX
+
+By default a box sees:
+
+- the system directories and the harmless part of _/etc_, read-only;
+- a private _/tmp_, _/dev/shm_ and _/proc_, and a minimal _/dev_;
+- the program's own file;
+- the working directory, read-only, unless it is _/_, a home directory or a
+  shared place such as _/tmp_.
+
+A write anywhere but in _/tmp_, _/dev/shm_ or under *--rw* fails; none is silently
+thrown away.
+
+*--ro* _PATH_[:_DEST_]
+	Show a file or directory read-only, at _DEST_ or else at its own path.
+
+*--rw* _PATH_[:_DEST_]
+	The same, and writable. What the box creates there belongs to the caller.
+
+*--hide* _PATH_
+	Cover a file or directory that would otherwise show.
+
+*--device* _PATH_
+	Let the box use this device.
+
+*--root* _DIR_
+	Show _DIR_ in place of the host's system directories.
+
+*--chdir* _DIR_
+	Start in this directory of the box.
+
+# SANDBOX
+
+*--net*
+	Share the host's network. Default: a private loopback only.
+
+*--policy* _NAME_|_FILE_
+	The seccomp policy: one that *stint policy list* names, or a file in the OCI
+	format. See *stint-policy*(5). Default: *default*.
+
+*-e*, *--env* _NAME_[=_VALUE_]
+	Set a variable, or pass on the caller's if it has one. By default a box gets
+	the caller's *PATH*, *LANG*, *LC\_\**, *TZ* and *TERM*, and *HOME=/tmp*.
+
+*--keep-env*
+	Pass on the whole environment.
+
+*--no-sandbox*
+	Limits and measurement only, for trusted code. The program has the caller's
+	files, network, environment and rights. *--ro*, *--rw*, *--hide*, *--device*,
+	*--root*, *--disk*, *--net* and *--policy* are refused with it.
+
+# STREAMS
+
+*--stdin* _FILE_, *--stdout* _FILE_, *--stderr* _FILE_
+	Redirect a stream. The file is opened with the caller's rights, and need not
+	be in the box's view. Under a directory of *--rw* it must be a regular file,
+	reached by no symbolic link, since an earlier box could have left either.
+	Default: inherited.
+
+# REPORTING
+
+*--report* _FILE_
+	Write the report as one line of JSON. The file is opened and emptied before
+	the run, once the options have been accepted; a run that then cannot start
+	gets an *error* report. Whatever the box did to the file is undone. If it
+	took the file's directory away, stint exits with 125.
+
+	With *-*, _/dev/stdout_, _/dev/stderr_ or _/dev/fd/N_ the report is appended
+	to that descriptor. The program can write to its own streams, and so forge a
+	line there: for untrusted code name a file, or redirect the stream.
+
+*-q*, *--quiet*
+	Print no summary. Errors are still printed.
+
+*-v*, *--verbose*
+	Print every figure of the report.
+
+*--supervisor* *private*
+	Who runs the box. *private*, the only one, is the *stint* process itself.
+
+*-h*, *--help*
+	Show the options.
+
+The summary gives the verdict, wall time, CPU time, peak resident memory and
+CPUs; then *shared* or *disturbed* where they apply, the denied calls, and what
+was not enforced or not measured. Where the sandbox is the likely cause of a
+failure, a second line names the option that would allow it. Programs should
+read the report instead.
+
+# VERDICTS AND EXIT STATUS
+
+*ok*, *exit*
+	The program exited with 0, or with something else. Its own status.
+
+*signal*
+	It died of a signal that stint did not send. 128 + the signal.
+
+*time*, *cpu-time*
+	That limit ended it. 124.
+
+*memory*
+	A process was killed for the box's memory limit, and the rest with it. 137.
+
+*output*
+	The output limit ended it. 153.
+
+*pids*, *disk*
+	It hit that limit, and then failed. Its own status.
+
+*syscall*
+	A killing rule of the policy ended it; the message names the call. 159.
+
+*cancelled*
+	The caller interrupted it. 128 + the signal.
+
+*error*
+	Bad input, or stint or the host failed; an out-of-memory kill from outside
+	the box is one such failure. 125; 126 if the program is not executable; 127
+	if it was not found.
+
+A program can exit with any of these statuses. Only the verdict tells *exit 124*
+from a timeout.
+
+# THE REPORT
+
+Times are in nanoseconds. What was not measured, or does not apply, is null and
+never 0. Bytes of the command or the message that are not UTF-8 become U+FFFD.
+
+*schema*
+	The layout's number, which is 1. New keys may appear without changing it.
+
+*command*, *verdict*, *message*
+	What ran, and how it ended.
+
+*exit_code*, *signal*
+	The first process's exit status, or the signal that ended it.
+
+*hint*
+	The option to try, where the sandbox may have caused the failure.
+
+*started_ns*, *wall_ns*
+	*CLOCK_MONOTONIC* at the *exec*, and the time from there to the end.
+
+*setup_ns*, *queued_ns*
+	Time before the *exec*: making the box, and waiting for cores.
+
+*cpu_ns*, *user_ns*, *system_ns*
+	CPU time of the whole tree, and its two parts.
+
+*memory*
+	*peak_bytes* is the cgroup's peak, page cache included. *peak_rss_bytes*
+	leaves that out, and is the figure in the summary. *oom_kills* counts
+	processes killed for lack of memory.
+
+*placement*
+	The box's *cpus* and *nodes*. *exclusive* is false if another box had one of
+	its cores at any time.
+
+*sched*
+	From the scheduler's tracepoints; each is null without BPF. *running_ns*,
+	*waiting_ns* (runnable, but not running) and *blocked_ns* are summed over
+	threads. *foreign_ns* is time that others ran on the box's CPUs while it
+	wanted them, and *disturbed* says that this was enough to spoil a timing.
+	*switches*, *preemptions* and *migrations* are counts.
+
+*denied*
+	How often the policy denied each system call.
+
+*enforced_by*
+	What held each of *time*, *cpu_time*, *memory*, *pids* and *cpus*: *bpf*,
+	*init*, *cgroup1*, *cgroup2*, *rlimit*, *affinity*, or null for nothing.
+
+# EXAMPLES
+
+Judge a submission on one test:
+
+```
+stint run -c 1s -m 256M --policy strict --stdin 1.in --stdout 1.out \\
+	--report 1.json -- ./solution
+```
+
+Build on four cores, writing only to the working directory:
+
+```
+stint run --cores 4 -t 10m --rw . -- make -j4
+```
+
+Use a toolchain from the home directory, with the network:
+
+```
+stint run --ro ~/.pyenv --net -e https_proxy -- python fetch.py
+```
+
+# SEE ALSO
+
+*stint*(1), *stint-host*(1), *stint-policy*(1), *stint_run*(3), *stint*(7)

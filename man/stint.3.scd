@@ -1,0 +1,97 @@
+stint(3)
+
+# NAME
+
+stint, stint_last_error, stint_version - run untrusted code under limits, and measure it
+
+# SYNOPSIS
+
+```
+#include <stint.h>
+
+const char *stint_last_error(void);
+const char *stint_version(void);
+
+STINT_INIT(type, ...)
+STINT_USEC, STINT_MSEC, STINT_SEC
+```
+
+Compile and link with *pkg-config --cflags --libs stint*. The header is valid C11
+and C++20.
+
+# DESCRIPTION
+
+libstint runs commands in boxes, as *stint-run*(1) does. A separate process, the
+supervisor, makes the boxes, so the caller is never forked and may have many
+threads and much memory. The library never prints, exits or installs a signal
+handler, and every call is thread-safe.
+
+*stint_open*(3)
+	Start and stop a supervisor.
+
+*stint_spec*(3)
+	Say what a box may do.
+
+*stint_run*(3)
+	Run a command, with or without waiting.
+
+*stint_report*(3)
+	Read what happened.
+
+## Errors
+
+A function that can fail returns a negative *errno* value. That means that stint
+could not do the job. What the program did, such as crashing or running out of
+time, is a verdict in the report, and the call returns 0.
+
+*stint_last_error*() describes the calling thread's last failure: what was being
+done, why it failed and, where there is one, the fix. The text lasts until that
+thread's next call into the library. It may quote the caller's input unescaped.
+
+## Structures
+
+Each structure starts with its size, so that a program keeps working with a later
+library. *STINT_INIT*() sets the size and the fields that are named, and leaves
+the others at their defaults:
+
+```
+struct stint_spec spec = STINT_INIT(stint_spec, .time_ns = 2 * STINT_SEC);
+```
+
+C++ wants the fields in the order of their declaration. All times are in
+nanoseconds; *STINT_USEC*, *STINT_MSEC* and *STINT_SEC* convert.
+
+## Version
+
+*stint_version*() returns the version of the library in use, such as "0.1.0".
+
+# EXAMPLES
+
+```
+#include <stdio.h>
+#include <stint.h>
+
+int main(void)
+{
+	const char *const command[] = {"sleep", "5", NULL};
+	struct stint_spec spec = STINT_INIT(stint_spec, .time_ns = STINT_SEC);
+	struct stint_report report = STINT_INIT(stint_report);
+	stint_supervisor *supervisor = NULL;
+	int r = stint_open(NULL, &supervisor);
+
+	if (r == 0)
+		r = stint_run(supervisor, command, &spec, &report);
+	if (r == 0)
+		puts(stint_verdict_name(report.verdict)); /* time */
+	else
+		fprintf(stderr, "%s\\n", stint_last_error());
+	stint_report_release(&report);
+	stint_close(supervisor);
+	return r < 0;
+}
+```
+
+# SEE ALSO
+
+*stint*(1), *stint_open*(3), *stint_report*(3), *stint_run*(3), *stint_spec*(3),
+*stint*(7)

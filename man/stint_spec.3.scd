@@ -1,0 +1,81 @@
+stint_spec(3)
+
+# NAME
+
+stint_spec - what a box may do
+
+# SYNOPSIS
+
+```
+#include <stint.h>
+
+struct stint_spec {
+	size_t size;
+
+	uint64_t time_ns, cpu_time_ns, memory_bytes;
+	uint32_t pids;
+	uint64_t max_output_bytes, disk_bytes, stack_bytes;
+
+	uint32_t cores;
+	bool smt;
+	const char *cpuset, *node;
+
+	const char *const *ro, *const *rw, *const *hide, *const *device;
+	const char *root, *chdir;
+	bool show_cwd;
+
+	bool net;
+	const char *policy;
+	const char *const *env;
+	bool keep_env, no_sandbox;
+
+	const char *stdin_path, *stdout_path, *stderr_path;
+	int stdin_fd, stdout_fd, stderr_fd;
+};
+```
+
+# DESCRIPTION
+
+Each field is the option of *stint-run*(1) with the same name, and has the same
+meaning, default and range: _cpu_time_ns_ is *--cpu-time*, and _stdin_path_ is
+*--stdin*. Error messages call a field by its option. Zero, false and NULL mean
+the default. A list ends with NULL, and each item is written as the option's
+value is.
+
+These differ from the command line:
+
+_size_
+	Set by *STINT_INIT(stint_spec, ...)*. Fields that a program's older header
+	lacks get their defaults. A field that the library is too old to know must
+	be zero, or the call fails with *-E2BIG*.
+
+_cores_
+	A number, or *STINT_CORES_ALL*.
+
+_node_
+	Text, such as "0", since node 0 is not the default.
+
+_show_cwd_
+	Show the working directory read-only, as *stint run* always does. It is off
+	by default, because a grader's directory may hold the answers.
+
+_stdin_fd_, _stdout_fd_, _stderr_fd_
+	A descriptor in place of the stream's path; setting both is an error. The
+	box gets a copy, and the caller keeps its own. 0 means that the stream is
+	inherited.
+
+# EXAMPLES
+
+```
+const char *const writable[] = {"build:/work", NULL};
+struct stint_spec spec = STINT_INIT(stint_spec,
+	.cpu_time_ns = 2 * STINT_SEC,
+	.memory_bytes = 256 << 20,
+	.rw = writable,
+	.chdir = "/work",
+	.stdin_path = "/dev/null");
+```
+
+# SEE ALSO
+
+*stint-run*(1), *stint*(3), *stint_run*(3)
