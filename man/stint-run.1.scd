@@ -258,8 +258,9 @@ never 0. Bytes of the command or the message that are not UTF-8 become U+FFFD.
 	From the scheduler's tracepoints; each is null without BPF. *running_ns*,
 	*waiting_ns* (runnable, but not running) and *blocked_ns* are summed over
 	threads. *foreign_ns* is time that others ran on the box's CPUs while it
-	wanted them, and *disturbed* says that this was enough to spoil a timing.
-	*switches*, *preemptions* and *migrations* are counts.
+	wanted them, and *disturbed* says that this exceeded both 100 microseconds
+	and 1% of the wall time. *switches*, *preemptions* and *migrations* are
+	counts.
 
 *denied*
 	How often the policy denied each system call.

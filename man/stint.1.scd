@@ -67,8 +67,8 @@ the program's status, or gives one for the limit that ended it.
 _/run/stint_, _/run/user/UID/stint_
 	The runtime directory, for root and for other users; _/tmp/stint-UID_ where
 	that cannot be made. It holds the leases on cores, the cached topology and
-	filters, and the pins of the BPF programs. To remove it, run *stint host
-	--unload* first, while no box runs.
+	filters, and the pins of the BPF programs. To remove it, run
+	*stint host --unload* first, while no box runs.
 
 # EXAMPLES
 
