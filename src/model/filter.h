@@ -14,6 +14,9 @@ enum filter_flags {
 	FILTER_FIX_PLACEMENT = 1 << 0,
 };
 
+/* Enough for any name that filter_call_name gives. */
+#define FILTER_NAME_MAX 40
+
 /*
  * A jump that is never taken, after a load of half of the sixth argument. filter_install makes it
  * a comparison with that half of the secret.
