@@ -11,7 +11,9 @@ int task_topology(const struct buffer *input, struct buffer *output)
 	(void)input;
 	if (hwloc_topology_init(&machine) < 0)
 		return error_errno("hwloc failed");
-	r = discover_pack(machine, output);
+	r = discover_load(machine);
+	if (r >= 0)
+		r = discover_pack(machine, output);
 	hwloc_topology_destroy(machine);
 	return r;
 }

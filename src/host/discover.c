@@ -84,7 +84,7 @@ static const char *model_of(hwloc_topology_t machine)
 	return model ? model : "";
 }
 
-int discover_pack(hwloc_topology_t machine, struct buffer *to)
+int discover_load(hwloc_topology_t machine)
 {
 	/* The result is cached for all of a user's processes, so it must not depend on this one. */
 	const unsigned long flags =
@@ -95,7 +95,11 @@ int discover_pack(hwloc_topology_t machine, struct buffer *to)
 	if (hwloc_bitmap_last(hwloc_topology_get_topology_cpuset(machine)) >= CPU_SETSIZE ||
 	    hwloc_bitmap_last(hwloc_topology_get_topology_nodeset(machine)) >= CPU_SETSIZE)
 		return error_set(ERANGE, "stint handles at most %d CPUs and nodes", CPU_SETSIZE);
+	return 0;
+}
 
+int discover_pack(hwloc_topology_t machine, struct buffer *to)
+{
 	buffer_put_u64(to, (uint64_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU));
 	buffer_put_u64(to, (uint64_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE));
 	FOR_EACH_OBJECT (node, machine, HWLOC_OBJ_NUMANODE) {

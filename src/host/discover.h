@@ -5,5 +5,8 @@
 
 #include "base/buffer.h"
 
-/* Loads a topology that has been initialised, and appends what topology_parse reads. */
+/* Loads a topology that has been initialised. */
+int discover_load(hwloc_topology_t machine);
+
+/* Appends what topology_parse reads. */
 int discover_pack(hwloc_topology_t machine, struct buffer *to);

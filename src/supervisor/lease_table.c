@@ -26,7 +26,7 @@ static off_t role_byte(int core, enum lease_role role)
 
 static off_t ticket_byte(uint64_t ticket)
 {
-	return role_byte(0, LEASE_ROLES) + (off_t)ticket;
+	return role_byte(0, LEASE_ROLES) + (off_t)(ticket % INT32_MAX);
 }
 
 static int set_lock(const struct lease_table *table, off_t byte, short type)
