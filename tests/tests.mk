@@ -24,7 +24,7 @@ $(PAYLOAD): $(wildcard tests/payload/*.[ch])
 tests: all $(TESTS) $(PAYLOAD)
 
 check: tests
-	tests/run $(TESTS)
+	STINT_TEST_SOURCE='$(CURDIR)' tests/run $(TESTS)
 
 -include tests/bench/bench.mk tests/vm/vm.mk tests/fuzz/fuzz.mk
 

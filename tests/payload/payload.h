@@ -29,3 +29,4 @@ long must(long result);
 /* Tells the test that the program is under way. */
 void say_ready(void);
 _Noreturn void sleep_forever(void);
+void touch_memory(size_t size);

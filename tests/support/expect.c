@@ -59,6 +59,12 @@ bool is_null(const struct run *run, const char *path)
 	return json_is_null(field(run, path));
 }
 
+const char *field_line(const struct run *run, const char *path)
+{
+	return format("%s\n",
+		      (char *)keep(json_dumps(field(run, path), JSON_COMPACT | JSON_ENCODE_ANY)));
+}
+
 void expect_verdict_at(const char *file, int line, const struct run *run, const char *verdict,
 		       int status)
 {

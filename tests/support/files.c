@@ -1,6 +1,15 @@
 #include "support.h"
 
+#include <sys/mman.h>
 #include <sys/stat.h>
+
+int capture_open(void)
+{
+	int fd = memfd_create("output", MFD_CLOEXEC);
+
+	assert_return_code(fcntl(fd, F_SETFL, O_APPEND), errno);
+	return fd;
+}
 
 const char *fd_text(int fd)
 {

@@ -107,6 +107,11 @@ int64_t slow_ms(int64_t milliseconds)
 	return milliseconds * slowness * (int64_t)STINT_MSEC;
 }
 
+const char *slow_option(int64_t milliseconds)
+{
+	return format("%ldms", (long)(milliseconds * slowness));
+}
+
 int rounds(int count)
 {
 	return MAX(count / slowness, MIN(count, 3));

@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
@@ -40,14 +39,6 @@ static void forget(void *data)
 	memset(latest, 0, sizeof latest);
 }
 
-static int capture(void)
-{
-	int fd = memfd_create("output", MFD_CLOEXEC);
-
-	assert_return_code(fcntl(fd, F_SETFL, O_APPEND), errno);
-	return fd;
-}
-
 /* In a session of its own and with default signals, however the suite itself was started. */
 static void spawn(struct run *run)
 {
@@ -75,7 +66,7 @@ static struct run *start(const char *command)
 {
 	struct run *run = keep(calloc(1, sizeof *run));
 
-	*run = (struct run){.command = command, .out_fd = capture(), .err_fd = capture()};
+	*run = (struct run){.command = command, .out_fd = capture_open(), .err_fd = capture_open()};
 	spawn(run);
 	defer(forget, run);
 	latest[0] = latest[1];

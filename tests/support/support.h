@@ -14,7 +14,9 @@
 #include <stint.h>
 
 #include "base/clock.h"
-#include "base/common.h"
+#include "base/strv.h"
+
+#define MS(count) ((int64_t)(count) * (int64_t)STINT_MSEC)
 
 /* harness.c */
 
@@ -23,12 +25,12 @@
  * started, or a descendant of one, outlives it. tests_main runs a file's tests in order.
  */
 #define TEST(name)                                                                                 \
-	static void name(void **state);                                                            \
+	static void name(void **unused_state);                                                     \
 	__attribute__((constructor)) static void add_##name(void)                                  \
 	{                                                                                          \
 		test_add(#name, name);                                                             \
 	}                                                                                          \
-	static void name(void **state __attribute__((unused)))
+	static void name(void **unused_state __attribute__((unused)))
 
 void test_add(const char *name, CMUnitTestFunction function);
 int tests_main(void);
@@ -48,6 +50,8 @@ void skip_unless(bool possible, const char *reason);
 /* A duration stretched, and a number of repeats shrunk, by STINT_TEST_SLOWNESS. */
 int64_t slow_ms(int64_t milliseconds);
 int rounds(int count);
+/* The same duration as an option's value. */
+const char *slow_option(int64_t milliseconds);
 void sleep_ns(int64_t ns);
 
 /* Polls for a condition that another process will make true. */
@@ -58,6 +62,8 @@ void sleep_ns(int64_t ns);
 
 /* files.c */
 
+/* A file in memory that is appended to, for a program's output. */
+int capture_open(void);
 const char *fd_text(int fd);
 const char *file_text(const char *path);
 void file_write(const char *path, const char *text);
@@ -70,6 +76,13 @@ int64_t keyed_number(const char *text, const char *key);
 
 /* The nth child of any of a process's threads, or 0. */
 pid_t child_of(pid_t parent, int nth);
+/* Does nothing, and gives false, unless the process descends from this one. */
+bool signal_descendant(pid_t pid, int number);
+/* The last of a chain of first children. */
+pid_t deepest_descendant(pid_t parent);
+bool process_is_dead(pid_t pid);
+/* The directories of the cgroups that a process is in and this one is not, ending with NULL. */
+const char **cgroups_of(pid_t pid);
 /* Waits until every descendant has ended, and collects them. Kills and fails on one that stays. */
 void expect_no_processes(void);
 
@@ -121,6 +134,8 @@ int64_t number(const struct run *run, const char *path);
 const char *string(const struct run *run, const char *path);
 bool boolean(const struct run *run, const char *path);
 bool is_null(const struct run *run, const char *path);
+/* Compact JSON, and a newline. */
+const char *field_line(const struct run *run, const char *path);
 
 #define HERE __FILE__, __LINE__
 #define expect_verdict(run, verdict, status) expect_verdict_at(HERE, run, verdict, status)
@@ -130,7 +145,10 @@ bool is_null(const struct run *run, const char *path);
 #define expect_lacks(text, part) expect_text_at(HERE, text, part, false)
 #define expect_equal(text, wanted) expect_equal_at(HERE, text, wanted)
 #define expect_between(value, low, high) expect_between_at(HERE, #value, value, low, high)
+#define expect_at_least(value, low) expect_between_at(HERE, #value, value, low, INT64_MAX)
 #define expect_true(condition) expect_between_at(HERE, #condition, !!(condition), 1, 1)
+
+#define expect_failure(run) expect_between_at(HERE, "the status", (run)->status, 1, 123)
 
 void expect_verdict_at(const char *file, int line, const struct run *run, const char *verdict,
 		       int status);
@@ -138,3 +156,67 @@ void expect_text_at(const char *file, int line, const char *text, const char *pa
 void expect_equal_at(const char *file, int line, const char *text, const char *wanted);
 void expect_between_at(const char *file, int line, const char *what, int64_t value, int64_t low,
 		       int64_t high);
+
+/* host.c */
+
+/* Whether the report's enforced_by gives, for that limit, a name that starts so. */
+bool host_enforces(const char *limit, const char *enforcer);
+/* Each skips the test unless the host has it. need_cores gives how many there are. */
+void need_cgroup(const char *limit);
+void need_bpf(void);
+int need_cores(int count);
+void need_program(const char *path);
+int last_cpu(void);
+
+/* Writes a policy that allows every call but for these JSON rules, and gives its path. */
+const char *policy_file(const char *rules);
+
+/* A command that redirects from the path has it as its controlling terminal. */
+struct terminal {
+	int master, slave;
+	const char *path;
+};
+
+struct terminal terminal_open(void);
+void terminal_type(const struct terminal *terminal, const char *keys);
+
+/* library.c */
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define SCRIPT(text) WORDS("/bin/sh", "-c", text)
+#define PAYLOAD(...) WORDS(getenv("PAYLOAD"), __VA_ARGS__)
+#define SPEC(...) (&(struct stint_spec){.size = sizeof(struct stint_spec), __VA_ARGS__})
+
+/* Each fails where the library's call does. */
+stint_supervisor *supervisor_open(void);
+struct stint_report *report_new(void);
+struct stint_report *library_run(stint_supervisor *supervisor, const char *const *command,
+				 const struct stint_spec *spec);
+stint_job *library_start(stint_supervisor *supervisor, const char *const *command,
+			 const struct stint_spec *spec);
+struct stint_report *library_wait(stint_job *job);
+
+#define expect_success(result) expect_success_at(HERE, result)
+#define expect_ending(report, verdict) expect_ending_at(HERE, report, verdict)
+
+void expect_success_at(const char *file, int line, int result);
+void expect_ending_at(const char *file, int line, const struct stint_report *report,
+		      enum stint_verdict verdict);
+
+/* guard.c */
+
+/* The default policy, and one that allows every call. Ends with NULL. */
+const char *const *guarded_policies(void);
+/* The command runs, and fails, in a box under each of those policies. */
+void expect_box_refuses(const char *options, const char *command);
+/* The same, and then the control: it succeeds outside a box, or the test counts as skipped. */
+void expect_guard(const char *options, const char *command);
+
+/* inject.c */
+
+/*
+ * Runs a line as `shell` does, and fails with EIO one system call of one process: the line's own
+ * (0), or the nth to be made after it. Calls are counted from the line's exec of stint until the
+ * payload's exec. *ret_call is the failed call's number, or -1 if there were too few.
+ */
+struct run *shell_with_fault(const char *line, int process, int nth_call, long *ret_call);
