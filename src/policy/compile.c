@@ -1,7 +1,7 @@
 /*
- * libseccomp's program gives a policy its meaning, but it compares each call's number in turn, and
- * the kernel takes long to install so many instructions. So the fate of each call is read from it,
- * the guards are added, and runs of calls with one fate become a single comparison.
+ * libseccomp's programs say which calls each rule matches, but they compare a call's number with
+ * each name in turn, and the kernel takes long to install so many instructions. So the fate of each
+ * call is read from them, the guards are added, and each run of calls with one fate becomes a span.
  */
 #include "policy/compile.h"
 
@@ -14,11 +14,13 @@
 #include "policy/search.h"
 
 #define LAUNCH_CALLS "sendmsg recvmsg dup3 set_mempolicy execve exit_group"
+/* Above the count of numbers that any arch names. */
 #define SPANS_MAX 2048
 
 struct compiler {
 	struct diagram diagram;
-	struct fate_finder finder;
+	struct ruleset rules;
+	unsigned flags;
 	struct buffer names;
 	/* Those of the arch at hand. */
 	struct span spans[SPANS_MAX];
@@ -56,7 +58,9 @@ static int add_calls(struct compiler *compiler, const struct abi *abi, struct ca
 
 	for (uint32_t number = range.first; number < range.first + range.count; number++) {
 		AUTO_FREE char *name = seccomp_syscall_resolve_num_arch(abi->token, number);
-		int node = name ? fate_find(&compiler->finder, abi->arch, number, name) : unknown;
+		struct fate_query query = {&compiler->diagram, &compiler->rules, compiler->flags,
+					   abi->arch,          number,           name};
+		int node = name ? fate_find(&query) : unknown;
 
 		if (node < 0)
 			return node;
@@ -72,8 +76,9 @@ static int add_calls(struct compiler *compiler, const struct abi *abi, struct ca
 	return buffer_check(&names);
 }
 
-static int add_abi(struct compiler *compiler, const struct abi *abi, bool listed)
+static int add_abi(struct compiler *compiler, const struct abi *abi)
 {
+	bool listed = compiler->rules.abis >> (abi - abis) & 1;
 	int unknown = diagram_action(&compiler->diagram, SECCOMP_RET_ERRNO | ENOSYS);
 	int killed = diagram_action(&compiler->diagram, SECCOMP_RET_KILL_PROCESS);
 	int r = 0;
@@ -88,11 +93,11 @@ static int add_abi(struct compiler *compiler, const struct abi *abi, bool listed
 }
 
 /* Gives the node for all the calls of an arch. */
-static int add_arch(struct compiler *compiler, uint32_t arch, unsigned listed)
+static int add_arch(struct compiler *compiler, uint32_t arch)
 {
 	compiler->span_count = 0;
 	for (size_t i = 0; i < abi_count; i++) {
-		int r = abis[i].arch == arch ? add_abi(compiler, &abis[i], listed >> i & 1) : 0;
+		int r = abis[i].arch == arch ? add_abi(compiler, &abis[i]) : 0;
 
 		if (r < 0)
 			return r;
@@ -100,7 +105,7 @@ static int add_arch(struct compiler *compiler, uint32_t arch, unsigned listed)
 	return search_build(&compiler->diagram, compiler->spans, compiler->span_count);
 }
 
-static int add_arches(struct compiler *compiler, unsigned listed)
+static int add_arches(struct compiler *compiler)
 {
 	int root = diagram_action(&compiler->diagram, SECCOMP_RET_KILL_PROCESS);
 
@@ -109,7 +114,7 @@ static int add_arches(struct compiler *compiler, unsigned listed)
 
 		if (i > 0 && abis[i].arch == abis[i - 1].arch)
 			continue;
-		calls = add_arch(compiler, abis[i].arch, listed);
+		calls = add_arch(compiler, abis[i].arch);
 		if (calls < 0)
 			return calls;
 		root = diagram_test(&compiler->diagram,
@@ -119,51 +124,43 @@ static int add_arches(struct compiler *compiler, unsigned listed)
 	return root;
 }
 
-static int compile(const struct profile *profile, unsigned flags, struct buffer *to)
+static int emit(struct compiler *compiler, struct buffer *to)
+{
+	int r = add_arches(compiler);
+
+	if (r < 0 || (r = diagram_emit(&compiler->diagram, r, to)) < 0 ||
+	    (r = buffer_check(&compiler->names)) < 0)
+		return r;
+	buffer_put(to, compiler->names.data, compiler->names.size);
+	return buffer_check(to);
+}
+
+static int compile(const char *name, const char *text, size_t size, unsigned flags,
+		   struct buffer *to, struct buffer *warnings)
 {
 	AUTO_FREE struct compiler *compiler = calloc(1, sizeof *compiler);
 	int r;
 
 	if (!compiler)
 		return error_no_memory();
-	compiler->finder = (struct fate_finder){
-		.diagram = &compiler->diagram,
-		.code = (const struct sock_filter *)profile->program.data,
-		.length = profile->program.size / sizeof(struct sock_filter),
-		.flags = flags,
-	};
-	r = add_arches(compiler, profile->abis);
-	if (r >= 0)
-		r = diagram_emit(&compiler->diagram, r, to);
-	if (r >= 0)
-		r = buffer_check(&compiler->names);
-	if (r >= 0)
-		buffer_put(to, compiler->names.data, compiler->names.size);
-	buffer_free(&compiler->names);
-	return r < 0 ? r : buffer_check(to);
-}
-
-static int compile_text(const char *name, const char *text, size_t size, unsigned flags,
-			struct buffer *to, struct buffer *warnings)
-{
-	struct profile profile = {0};
-	int r = profile_read(name, text, size, warnings, &profile);
-
-	if (r >= 0 && (r = compile(&profile, flags, to)) < 0)
+	compiler->flags = flags;
+	r = profile_read(name, text, size, warnings, &compiler->rules);
+	if (r >= 0 && (r = emit(compiler, to)) < 0)
 		error_prepend("%s", name);
-	buffer_free(&profile.program);
+	ruleset_free(&compiler->rules);
+	buffer_free(&compiler->names);
 	return r;
 }
 
 int policy_compile(const char *name, const char *text, size_t size, unsigned flags,
 		   struct buffer *to)
 {
-	return compile_text(name, text, size, flags, to, NULL);
+	return compile(name, text, size, flags, to, NULL);
 }
 
 int policy_warnings(const char *name, const char *text, size_t size, struct buffer *to)
 {
 	AUTO_BUFFER struct buffer filter = {0};
 
-	return compile_text(name, text, size, 0, &filter, to);
+	return compile(name, text, size, 0, &filter, to);
 }

@@ -4,7 +4,7 @@
 
 static int intern(struct diagram *diagram, struct node node)
 {
-	for (int i = 0; i < diagram->count && !diagram->full; i++)
+	for (int i = diagram->count - 1; i >= 0 && !diagram->full; i--)
 		if (memcmp(&diagram->nodes[i], &node, sizeof node) == 0)
 			return i;
 	if (diagram->count == DIAGRAM_MAX) {

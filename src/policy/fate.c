@@ -1,6 +1,5 @@
 #include "policy/fate.h"
 
-#include "base/error.h"
 #include "policy/calls.h"
 #include "policy/guards.h"
 
@@ -10,75 +9,49 @@ struct value {
 	uint32_t constant;
 };
 
-/* Paths part and meet again at each 64-bit comparison, so without these their number explodes. */
-struct memo {
-	bool known;
-	struct value value;
-	int node;
-};
-
+/* A run of one matcher's program on a call whose arguments are unknown. */
 struct walk {
-	const struct fate_finder *finder;
-	uint32_t arch;
-	uint32_t number;
-	const char *name;
-	struct memo *memos;
+	const struct fate_query *query;
+	const struct matcher *matcher;
+	/* The node for a call that does not match. */
+	int otherwise;
 };
 
-static struct value load(const struct walk *walk, uint32_t offset)
+static struct value load(const struct fate_query *query, uint32_t offset)
 {
 	uint32_t within = offset - FILTER_ARGUMENT(0), argument = within / sizeof(uint64_t);
 
 	if (offset == offsetof(struct seccomp_data, arch))
-		return (struct value){.constant = walk->arch};
+		return (struct value){.constant = query->arch};
 	if (offset == offsetof(struct seccomp_data, nr))
-		return (struct value){.constant = walk->number};
+		return (struct value){.constant = query->number};
 	/* Bits that the kernel ignores must not carry a call past a rule. */
-	if (within % sizeof(uint64_t) != 0 && (call_narrow_arguments(walk->name) >> argument & 1))
+	if (within % sizeof(uint64_t) != 0 && (call_narrow_arguments(query->name) >> argument & 1))
 		return (struct value){.constant = 0};
 	return (struct value){.word = WORD_AT(offset)};
 }
 
-static int follow(struct walk *walk, size_t at, struct value value);
-
-/* NOLINTNEXTLINE(misc-no-recursion): jumps only go forward. */
-static int follow_both(struct walk *walk, size_t at, struct value value)
+static int guarded(const struct fate_query *query, uint32_t action)
 {
-	const struct sock_filter *jump = &walk->finder->code[at];
-	struct memo *memo;
-	int yes, no;
-
-	if (!walk->memos)
-		walk->memos = calloc(walk->finder->length, sizeof *walk->memos);
-	if (!walk->memos)
-		return error_no_memory();
-	memo = &walk->memos[at];
-	if (memo->known && memcmp(&memo->value, &value, sizeof value) == 0)
-		return memo->node;
-
-	yes = follow(walk, at + 1 + jump->jt, value);
-	no = yes < 0 ? yes : follow(walk, at + 1 + jump->jf, value);
-	if (no < 0)
-		return no;
-	*memo = (struct memo){true, value,
-			      diagram_test(walk->finder->diagram, value.word, BPF_OP(jump->code),
-					   jump->k, yes, no)};
-	return memo->node;
+	return guards_apply(query->diagram, query->name, query->flags, action);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): jumps only go forward. */
-static int follow(struct walk *walk, size_t at, struct value value)
+static int follow(const struct walk *walk, size_t at, struct value value)
 {
-	const struct fate_finder *finder = walk->finder;
+	const struct buffer *program = &walk->matcher->program;
+	int yes, no;
 
-	for (; at < finder->length; at++) {
-		const struct sock_filter *step = &finder->code[at];
+	for (; at < program->size / sizeof(struct sock_filter); at++) {
+		const struct sock_filter *step = (const struct sock_filter *)program->data + at;
 
 		switch (step->code) {
 		case BPF_RET | BPF_K:
-			return guards_apply(finder->diagram, walk->name, finder->flags, step->k);
+			return step->k == SECCOMP_RET_ALLOW
+				       ? walk->otherwise
+				       : guarded(walk->query, walk->matcher->action);
 		case BPF_LD | BPF_W | BPF_ABS:
-			value = load(walk, step->k);
+			value = load(walk->query, step->k);
 			break;
 		case BPF_ALU | BPF_AND | BPF_K:
 			value.word.mask &= step->k;
@@ -90,11 +63,17 @@ static int follow(struct walk *walk, size_t at, struct value value)
 		case BPF_JMP | BPF_JEQ | BPF_K:
 		case BPF_JMP | BPF_JGE | BPF_K:
 		case BPF_JMP | BPF_JGT | BPF_K:
-			if (value.word.mask != 0)
-				return follow_both(walk, at, value);
-			at += filter_jumps(step->code, value.constant, step->k) ? step->jt
-										: step->jf;
-			break;
+			if (value.word.mask == 0) {
+				at += filter_jumps(step->code, value.constant, step->k) ? step->jt
+											: step->jf;
+				break;
+			}
+			if ((yes = follow(walk, at + 1 + step->jt, value)) < 0)
+				return yes;
+			if ((no = follow(walk, at + 1 + step->jf, value)) < 0)
+				return no;
+			return diagram_test(walk->query->diagram, value.word, BPF_OP(step->code),
+					    step->k, yes, no);
 		default:
 			return error_set(ENOTSUP, "libseccomp used the unknown instruction %#x",
 					 step->code);
@@ -103,11 +82,12 @@ static int follow(struct walk *walk, size_t at, struct value value)
 	return error_set(EBADMSG, "libseccomp's program jumps past its end");
 }
 
-int fate_find(const struct fate_finder *finder, uint32_t arch, uint32_t number, const char *name)
+int fate_find(const struct fate_query *query)
 {
-	struct walk walk = {.finder = finder, .arch = arch, .number = number, .name = name};
-	int node = follow(&walk, 0, (struct value){0});
+	int node = guarded(query, query->rules->default_action);
 
-	free(walk.memos);
+	for (size_t i = query->rules->count; node >= 0 && i-- > 0;)
+		node = follow(&(struct walk){query, &query->rules->matchers[i], node}, 0,
+			      (struct value){0});
 	return node;
 }

@@ -1,15 +1,19 @@
-/* Finds what libseccomp's program and the guards do with one call, whatever its arguments. */
+/* Finds what the rules and the guards do with one call, whatever its arguments. */
 #pragma once
 
 #include "policy/diagram.h"
+#include "policy/ruleset.h"
 
-struct fate_finder {
+struct fate_query {
 	struct diagram *diagram;
-	const struct sock_filter *code;
-	size_t length;
+	const struct ruleset *rules;
 	/* enum filter_flags */
 	unsigned flags;
+
+	uint32_t arch;
+	uint32_t number;
+	const char *name;
 };
 
 /* Gives a node of the diagram, or fails. */
-int fate_find(const struct fate_finder *finder, uint32_t arch, uint32_t number, const char *name);
+int fate_find(const struct fate_query *query);

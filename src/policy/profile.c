@@ -1,15 +1,8 @@
 #include "policy/profile.h"
 
 #include <ctype.h>
-#include <sys/mman.h>
 
-#include "base/error.h"
-#include "base/io.h"
 #include "policy/calls.h"
-#include "policy/ruleset.h"
-
-/* libseccomp counts its instructions in 16 bits. */
-#define PROGRAM_MAX (UINT16_MAX * 8)
 
 /* Those that a libseccomp may be too old to know. None of them runs on this machine. */
 #define NEWER_ARCHES "loongarch64 m68k sh sheb riscv64 parisc parisc64"
@@ -70,36 +63,6 @@ static int read_arch_map(struct item map, unsigned *listed)
 	return r;
 }
 
-static int add_abis(struct item root, scmp_filter_ctx context, unsigned *listed)
-{
-	int r;
-
-	*listed = 1;
-	if ((r = read_arches(item_member(root, "architectures"), listed)) < 0 ||
-	    (r = read_arch_map(item_member(root, "archMap"), listed)) < 0)
-		return r;
-	for (size_t i = 1; i < abi_count; i++)
-		if ((*listed >> i & 1) && (r = seccomp_arch_add(context, abis[i].token)) < 0)
-			return item_error(root, "libseccomp refuses an architecture: %s",
-					  strerror(-r));
-	return 0;
-}
-
-static int export_program(struct item root, scmp_filter_ctx context, struct buffer *to)
-{
-	AUTO_CLOSE int fd = memfd_create("filter", MFD_CLOEXEC);
-	int r;
-
-	if (fd < 0)
-		return error_errno("cannot compile a policy");
-	r = seccomp_export_bpf(context, fd);
-	if (r < 0)
-		return item_error(root, "libseccomp cannot compile the policy: %s", strerror(-r));
-	if (lseek(fd, 0, SEEK_SET) < 0)
-		return error_errno("cannot compile a policy");
-	return io_read_all(fd, PROGRAM_MAX, to);
-}
-
 static int check_root(struct item root)
 {
 	struct item listener = item_member(root, "listenerPath");
@@ -116,25 +79,26 @@ static int check_root(struct item root)
 	return 0;
 }
 
-static int read_root(struct item root, struct profile *ret)
+static int read_root(struct item root, struct ruleset *set)
 {
-	CLEANUP(ruleset_free) struct ruleset set = {0};
 	int r;
 
-	if ((r = check_root(root)) < 0 || (r = ruleset_start(root, &set)) < 0 ||
-	    (r = add_abis(root, set.context, &ret->abis)) < 0 ||
-	    (r = ruleset_add(&set, item_member(root, "syscalls"))) < 0)
+	/* The native one, whether it is listed or not. */
+	set->abis = 1;
+	if ((r = check_root(root)) < 0 || (r = rule_read_default(root, &set->default_action)) < 0 ||
+	    (r = read_arches(item_member(root, "architectures"), &set->abis)) < 0 ||
+	    (r = read_arch_map(item_member(root, "archMap"), &set->abis)) < 0)
 		return r;
-	return export_program(root, set.context, &ret->program);
+	return ruleset_add(set, item_member(root, "syscalls"));
 }
 
 int profile_read(const char *name, const char *text, size_t size, struct buffer *warnings,
-		 struct profile *ret)
+		 struct ruleset *set)
 {
 	CLEANUP(document_free)
 	struct document document = {.name = name, .text = text, .size = size, .warnings = warnings};
 	struct item root;
 	int r = document_parse(&document, &root);
 
-	return r < 0 ? r : read_root(root, ret);
+	return r < 0 ? r : read_root(root, set);
 }

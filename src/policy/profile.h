@@ -1,15 +1,8 @@
-/* Reads a policy in the format of OCI, Docker and Podman into libseccomp. */
+/* Reads a policy in the format of OCI, Docker and Podman. */
 #pragma once
 
-#include "base/buffer.h"
+#include "policy/ruleset.h"
 
-struct profile {
-	/* What libseccomp made of it, as struct sock_filter. The caller frees it. */
-	struct buffer program;
-	/* A bit for each entry of `abis` that it lists. */
-	unsigned abis;
-};
-
-/* The warnings may be NULL. */
+/* The warnings may be NULL. The set starts as zeros; free it after a failure too. */
 int profile_read(const char *name, const char *text, size_t size, struct buffer *warnings,
-		 struct profile *ret);
+		 struct ruleset *set);

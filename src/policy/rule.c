@@ -230,3 +230,14 @@ int rule_read(struct item item, struct rule *ret)
 		*ret = rule;
 	return r;
 }
+
+size_t rule_name_count(const struct rule *rule)
+{
+	return json_array_size(rule->names.value) + (rule->name.value != NULL);
+}
+
+struct item rule_name(const struct rule *rule, size_t index)
+{
+	return index < json_array_size(rule->names.value) ? item_element(rule->names, index)
+							  : rule->name;
+}

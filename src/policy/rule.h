@@ -21,4 +21,7 @@ struct rule {
 };
 
 int rule_read(struct item item, struct rule *ret);
+size_t rule_name_count(const struct rule *rule);
+struct item rule_name(const struct rule *rule, size_t index);
+
 int rule_read_default(struct item root, uint32_t *ret_action);

@@ -1,37 +1,25 @@
 #include "policy/ruleset.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
+#include "base/io.h"
 #include "base/text.h"
 #include "policy/calls.h"
 #include "policy/guards.h"
 
-/* libseccomp's time grows with the square of these. */
+/* These bound the time that compiling takes. */
 #define CALLS_MAX 4096
 #define COMPARISONS_MAX 512
 
+/* libseccomp counts its instructions in 16 bits. */
+#define PROGRAM_MAX (UINT16_MAX * sizeof(struct sock_filter))
 #define HINT_MAX 80
-
-int ruleset_start(struct item root, struct ruleset *set)
-{
-	int r = rule_read_default(root, &set->default_action);
-
-	if (r < 0)
-		return r;
-	set->plain = json_object();
-	set->comparing = json_object();
-	if (!set->plain || !set->comparing)
-		return error_no_memory();
-	set->context = seccomp_init(set->default_action);
-	return set->context ? 0 : item_error(root, "libseccomp refuses the default action");
-}
 
 void ruleset_free(struct ruleset *set)
 {
-	seccomp_release(set->context);
-	json_decref(set->plain);
-	json_decref(set->comparing);
-	*set = (struct ruleset){0};
+	while (set->count > 0)
+		buffer_free(&set->matchers[--set->count].program);
 }
 
 /* A call that libseccomp cannot number gets ENOSYS, so that no rule about it can leave a hole. */
@@ -84,31 +72,6 @@ static int check_name(const struct rule *rule, struct item name)
 	return 0;
 }
 
-static bool has_other_action(json_t *actions, const char *call, uint32_t action)
-{
-	json_t *earlier = json_object_get(actions, call);
-
-	return earlier && json_integer_value(earlier) != action;
-}
-
-/* libseccomp lets a rule without comparisons silence the call's other rules. */
-static int check_overlap(struct ruleset *set, const struct rule *rule, struct item name)
-{
-	const char *call = json_string_value(name.value);
-
-	if (has_other_action(set->plain, call, rule->action))
-		item_warn(name, "no effect, since an earlier rule for %s has no \"args\"", call);
-	else if (rule->count == 0 && has_other_action(set->comparing, call, rule->action))
-		item_warn(name, "this rule has no \"args\", and so cancels the earlier ones for %s",
-			  call);
-	if (rule->action == set->default_action || json_object_get(set->plain, call))
-		return 0;
-	if (json_object_set_new(rule->count ? set->comparing : set->plain, call,
-				json_integer(rule->action)) < 0)
-		return error_no_memory();
-	return 0;
-}
-
 /* The filter sees zeros in the half that the kernel ignores, so -1 must become 0xffffffff. */
 static void fit_to_call(struct rule *rule, const char *call)
 {
@@ -124,39 +87,88 @@ static void fit_to_call(struct rule *rule, const char *call)
 	}
 }
 
-static int give_to_libseccomp(struct ruleset *set, struct rule rule, struct item name)
+static int add_call(struct ruleset *set, scmp_filter_ctx context, struct rule rule,
+		    struct item name)
 {
 	const char *call = json_string_value(name.value);
 	int number = seccomp_syscall_resolve_name(call), r;
-	unsigned step = rule.alternatives ? 1 : rule.count, at = 0;
 
-	/* It refuses a rule that repeats the default. */
-	if (number == __NR_SCMP_ERROR || rule.action == set->default_action)
-		return 0;
-	fit_to_call(&rule, call);
-	do {
-		r = seccomp_rule_add_array(set->context, rule.action, number, step,
-					   rule.comparisons + at);
-		at += step;
-	} while (r >= 0 && at < rule.count);
-	if (r == -EEXIST)
-		return item_error(
-			name, "an earlier rule gives %s another action for these arguments", call);
-	return r < 0 ? item_error(name, "libseccomp refuses this rule: %s", strerror(-r)) : 0;
-}
-
-static int add_call(struct ruleset *set, const struct rule *rule, struct item name)
-{
-	int r;
-
-	set->comparisons += rule->count;
+	set->comparisons += rule.count;
 	if (++set->calls > CALLS_MAX || set->comparisons > COMPARISONS_MAX)
 		return item_error(name,
 				  "a policy may name %d calls and make %d comparisons at most",
 				  CALLS_MAX, COMPARISONS_MAX);
-	if ((r = check_name(rule, name)) < 0 || (r = check_overlap(set, rule, name)) < 0)
-		return r;
-	return give_to_libseccomp(set, *rule, name);
+	if (number == __NR_SCMP_ERROR)
+		return 0;
+	fit_to_call(&rule, call);
+	r = seccomp_rule_add_array(context, SCMP_ACT_KILL, number, rule.count, rule.comparisons);
+	return r < 0 ? item_error(name, "libseccomp refuses this rule: %s", strerror(-r)) : 0;
+}
+
+static int export_program(scmp_filter_ctx context, struct buffer *to)
+{
+	AUTO_CLOSE int fd = memfd_create("filter", MFD_CLOEXEC);
+	int r = fd < 0 ? -errno : seccomp_export_bpf(context, fd);
+
+	if (r >= 0 && lseek(fd, 0, SEEK_SET) < 0)
+		r = -errno;
+	if (r < 0)
+		return error_set(-r, "cannot compile the rule: %s", strerror(-r));
+	return io_read_all(fd, PROGRAM_MAX, to);
+}
+
+/* As between the kernel's filters, the harshest action wins, and then the earliest. */
+static void insert(struct ruleset *set, struct matcher matcher)
+{
+	int32_t rank = matcher.action & SECCOMP_RET_ACTION_FULL;
+	size_t at = set->count++;
+
+	for (; at > 0 && (int32_t)(set->matchers[at - 1].action & SECCOMP_RET_ACTION_FULL) > rank;
+	     at--)
+		set->matchers[at] = set->matchers[at - 1];
+	set->matchers[at] = matcher;
+}
+
+static void context_free(scmp_filter_ctx *context)
+{
+	seccomp_release(*context);
+}
+
+static int add_matcher(struct ruleset *set, const struct rule *rule, struct item item)
+{
+	CLEANUP(context_free) scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
+	struct matcher matcher = {.action = rule->action};
+	int r = context ? 0 : error_no_memory();
+
+	if (set->count == MATCHERS_MAX)
+		return item_error(item, "a policy may have %d rules at most", MATCHERS_MAX);
+	for (size_t i = 1; r >= 0 && i < abi_count; i++)
+		if ((set->abis >> i & 1) && seccomp_arch_add(context, abis[i].token) < 0)
+			r = error_no_memory();
+	for (size_t i = 0; r >= 0 && i < rule_name_count(rule); i++)
+		r = add_call(set, context, *rule, rule_name(rule, i));
+	if (r >= 0 && (r = export_program(context, &matcher.program)) < 0)
+		item_locate_error(item);
+	insert(set, matcher);
+	return r;
+}
+
+/* Even one rule's names can meet in libseccomp: when repeated, or behind i386's socketcall. */
+static int add_comparing(struct ruleset *set, const struct rule *rule, struct item name)
+{
+	struct rule single = *rule;
+	int r = 0;
+
+	single.name = name;
+	single.names.value = NULL;
+	if (!rule->alternatives)
+		return add_matcher(set, &single, name);
+	single.count = 1;
+	for (unsigned i = 0; r >= 0 && i < rule->count; i++) {
+		single.comparisons[0] = rule->comparisons[i];
+		r = add_matcher(set, &single, name);
+	}
+	return r;
 }
 
 static int add_rule(struct ruleset *set, struct item item)
@@ -166,11 +178,12 @@ static int add_rule(struct ruleset *set, struct item item)
 
 	if (r < 0 || !rule.applies)
 		return r;
-	if (rule.name.value)
-		r = add_call(set, &rule, rule.name);
-	for (size_t i = 0; r >= 0 && i < json_array_size(rule.names.value); i++)
-		r = add_call(set, &rule, item_element(rule.names, i));
-	return r;
+	for (size_t i = 0; r >= 0 && i < rule_name_count(&rule); i++) {
+		r = check_name(&rule, rule_name(&rule, i));
+		if (r >= 0 && rule.count > 0)
+			r = add_comparing(set, &rule, rule_name(&rule, i));
+	}
+	return r >= 0 && rule.count == 0 ? add_matcher(set, &rule, item) : r;
 }
 
 int ruleset_add(struct ruleset *set, struct item rules)

@@ -1,19 +1,31 @@
-/* Hands a policy's rules to libseccomp, and points out those that cannot do what they say. */
+/*
+ * A policy's rules, each compiled by libseccomp on its own. Given several rules that compare one
+ * call's arguments, libseccomp 2.5 may drop part of one, or never finish.
+ */
 #pragma once
 
 #include "policy/rule.h"
 
+/* Rules that apply, where one with comparisons counts for each name and alternative. */
+#define MATCHERS_MAX 1024
+
+struct matcher {
+	uint32_t action;
+	/* Of struct sock_filter. It gives SECCOMP_RET_ALLOW to each call that does not match. */
+	struct buffer program;
+};
+
 struct ruleset {
-	scmp_filter_ctx context;
 	uint32_t default_action;
-	/* By call, the action of its first rule without comparisons, and of its last rule with. */
-	json_t *plain;
-	json_t *comparing;
+	/* A bit for each entry of `abis` that the policy lists. */
+	unsigned abis;
+	/* Of those that match a call, the first decides. */
+	struct matcher matchers[MATCHERS_MAX];
+	size_t count;
 	unsigned calls;
 	unsigned comparisons;
 };
 
-/* The set starts as zeros. Free it after a failure too. */
-int ruleset_start(struct item root, struct ruleset *set);
+/* Adds a list of rules. The set's ABIs must be known. */
 int ruleset_add(struct ruleset *set, struct item rules);
 void ruleset_free(struct ruleset *set);

@@ -1,4 +1,4 @@
-/* Filters in the real kernel, and random policies against libseccomp's own program. */
+/* Filters in the real kernel, and random policies against libseccomp and their meaning. */
 #include <poll.h>
 #include <pthread.h>
 #include <seccomp.h>
@@ -7,7 +7,6 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "policy/profile.h"
 #include "policy_support.h"
 
 #define SECRET UINT64_C(0x0123456789abcdef)
@@ -16,8 +15,8 @@
 /* A thread that installs a filter and makes calls, while the main thread listens as init does. */
 struct trial {
 	const struct filter *filter;
-	/* Installs the code as it is, and not through filter_install. */
-	bool raw;
+	/* To load instead of the filter. */
+	scmp_filter_ctx theirs;
 	/* Has a listener already, as in some containers. */
 	bool nested;
 	struct seccomp_data calls[CALLS_MAX];
@@ -29,24 +28,23 @@ struct trial {
 	atomic_bool installed, finished;
 };
 
-static int install_raw(const struct sock_filter *code, size_t length, unsigned flags)
+static int install_listener(void)
 {
-	struct sock_fprog program = {.len = length, .filter = (struct sock_filter *)code};
+	struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, ALLOWED);
 
-	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+		       &(struct sock_fprog){1, &allow});
 }
 
 static void *make_calls(void *data)
 {
-	static const struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, ALLOWED);
 	struct trial *trial = data;
 	AUTO_CLOSE int outer = -1;
 
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-	    (trial->nested &&
-	     (outer = install_raw(&allow, 1, SECCOMP_FILTER_FLAG_NEW_LISTENER)) < 0) ||
-	    (trial->raw ? install_raw(trial->filter->code, trial->filter->length, 0)
-			: filter_install(trial->filter, SECRET, &trial->listener)) < 0)
+	    (trial->nested && (outer = install_listener()) < 0) ||
+	    (trial->theirs ? seccomp_load(trial->theirs)
+			   : filter_install(trial->filter, SECRET, &trial->listener)) < 0)
 		abort();
 	trial->installed = true;
 	for (size_t i = 0; i < trial->count; i++) {
@@ -163,127 +161,156 @@ static uint64_t random_value(void)
 	return halves[below(LENGTH(halves))] << 32 | halves[below(LENGTH(halves))];
 }
 
-static void put_random_rule(struct buffer *to, const char *call, unsigned comparisons)
+struct sample {
+	int number;
+	uint32_t error;
+	unsigned count;
+	struct scmp_arg_cmp comparisons[3];
+};
+
+static struct sample random_rule(int number, unsigned count)
 {
-	static const char *const operators[] = {"EQ", "NE", "LT", "LE", "GT", "GE", "MASKED_EQ"};
+	struct sample rule = {.number = number, .error = 100 + below(3), .count = count};
 	unsigned first = below(6);
 
-	buffer_printf(to, ",{'name': '%s', 'action': 'SCMP_ACT_ERRNO', 'errnoRet': %u, 'args': [",
-		      call, 100 + below(3));
-	for (unsigned i = 0; i < comparisons; i++) {
-		const char *operation = operators[below(LENGTH(operators))];
-		long long value = random_value(), second = random_value();
+	for (unsigned i = 0; i < count; i++) {
+		struct scmp_arg_cmp *comparison = &rule.comparisons[i];
+
+		comparison->arg = (first + i) % 6;
+		comparison->op = SCMP_CMP_NE + below(7);
+		comparison->datum_a = random_value();
+		comparison->datum_b = random_value() & comparison->datum_a;
+	}
+	return rule;
+}
+
+static struct compiled compile_samples(const struct sample *rules, size_t count)
+{
+	static const char *const names[] = {"NE", "LT", "LE", "EQ", "GE", "GT", "MASKED_EQ"};
+	AUTO_BUFFER struct buffer text = {0};
+
+	buffer_printf(&text, "{'defaultAction': 'SCMP_ACT_ALLOW', 'syscalls': [");
+	for (const struct sample *rule = rules; rule < rules + count; rule++) {
+		AUTO_FREE char *call =
+			seccomp_syscall_resolve_num_arch(abis[0].token, rule->number);
 
 		buffer_printf(
-			to, "%s{'index': %u, 'op': 'SCMP_CMP_%s', 'value': %lld, 'valueTwo': %lld}",
-			i ? "," : "", (first + i) % 6, operation, value, second & value);
-	}
-	buffer_printf(to, "]}");
-}
-
-/* They ignore their arguments, have no guard, and are safe to deny to a thread. */
-static const char *const harmless[] = {"getppid", "getuid", "geteuid", "getgid", "getegid"};
-
-/* Compiles a random policy both ways. Gives false if libseccomp finds its rules in conflict. */
-static bool random_policy(bool all_calls, struct compiled *ours, struct profile *theirs)
-{
-	AUTO_BUFFER struct buffer text = {0};
-	AUTO_FREE char *json = NULL;
-	unsigned rarity = 1 + below(8);
-
-	buffer_printf(&text, "{'defaultAction': 'SCMP_ACT_ALLOW', " ALL_ABIS
-			     ", 'syscalls': [{'names': [], 'action': 'SCMP_ACT_LOG'}");
-	for (unsigned rules = 1 + below(8); rules > 0; rules--) {
-		const char *call = harmless[below(LENGTH(harmless))];
-
-		put_random_rule(&text, call, 1 + below(3));
-	}
-	for (int number = 0; all_calls && number < 450; number++) {
-		AUTO_FREE char *call = seccomp_syscall_resolve_num_arch(abis[0].token, number);
-
-		if (call && below(rarity) == 0)
-			put_random_rule(&text, call, !call_narrow_arguments(call) && below(8) == 0);
+			&text,
+			"%s{'name': '%s', 'action': 'SCMP_ACT_ERRNO', 'errnoRet': %u, 'args': [",
+			rule > rules ? "," : "", call, rule->error);
+		for (const struct scmp_arg_cmp *c = rule->comparisons;
+		     c < rule->comparisons + rule->count; c++)
+			buffer_printf(
+				&text,
+				"%s{'index': %u, 'op': 'SCMP_CMP_%s', 'value': %lld, 'valueTwo': %lld}",
+				c > rule->comparisons ? "," : "", c->arg,
+				names[c->op - SCMP_CMP_NE], (long long)c->datum_a,
+				(long long)c->datum_b);
+		buffer_printf(&text, "]}");
 	}
 	buffer_printf(&text, "]}");
-	json = json_of((const char *)text.data);
-	if (profile_read("p", json, strlen(json), NULL, theirs) < 0) {
-		assert_non_null(strstr(error_message(), "another action"));
-		return false;
-	}
-	*ours = compile(json, 0);
-	return true;
+	return compile((const char *)text.data, 0);
 }
 
-static struct seccomp_data random_call(uint32_t arch, int number)
+static struct seccomp_data random_call(int number)
 {
-	struct seccomp_data call = {.nr = number, .arch = arch};
+	struct seccomp_data call = {.nr = number, .arch = abis[0].arch};
 
 	for (size_t i = 0; i < LENGTH(call.args); i++)
 		call.args[i] = random_value();
 	return call;
 }
 
-static void for_random_policies(int count, bool all_calls,
-				void (*compare)(const struct filter *, const struct filter *))
-{
-	while (count > 0) {
-		AUTO_COMPILED struct compiled ours = {0};
-		struct profile theirs = {0};
+/* They ignore their arguments, have no guard, and are safe to deny to a thread. */
+static const int harmless[] = {SYS_getppid, SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid};
 
-		if (random_policy(all_calls, &ours, &theirs)) {
-			compare(&ours.filter,
-				&(struct filter){
-					.code = (const struct sock_filter *)theirs.program.data,
-					.length =
-						theirs.program.size / sizeof(struct sock_filter)});
-			count--;
-		}
-		buffer_free(&theirs.program);
-	}
-}
-
-static void compare_in_kernel(const struct filter *ours, const struct filter *theirs)
-{
-	struct trial mine = {ours, .count = CALLS_MAX},
-		     raw = {theirs, .raw = true, .count = CALLS_MAX};
-
-	for (size_t i = 0; i < CALLS_MAX; i++) {
-		int number = seccomp_syscall_resolve_name(harmless[i % LENGTH(harmless)]);
-
-		mine.calls[i] = raw.calls[i] = random_call(0, number);
-	}
-	run_trial(&mine);
-	run_trial(&raw);
-	assert_memory_equal(mine.errors, raw.errors, sizeof raw.errors);
-}
-
+/* One rule a call, since libseccomp errs on some that overlap. */
 static void installed_filters_agree_with_libseccomps(void **state)
 {
 	(void)state;
-	for_random_policies(60, false, compare_in_kernel);
+	for (int round = 0; round < 60; round++) {
+		AUTO_COMPILED struct compiled compiled = {0};
+		struct trial ours = {&compiled.filter, .count = CALLS_MAX};
+		struct trial theirs = {.theirs = seccomp_init(SCMP_ACT_ALLOW), .count = CALLS_MAX};
+		struct sample rules[LENGTH(harmless)];
+
+		for (size_t i = 0; i < LENGTH(rules); i++) {
+			rules[i] = random_rule(harmless[i], below(4));
+			assert_int_equal(seccomp_rule_add_array(
+						 theirs.theirs, FAILS(rules[i].error), harmless[i],
+						 rules[i].count, rules[i].comparisons),
+					 0);
+		}
+		for (size_t i = 0; i < CALLS_MAX; i++)
+			ours.calls[i] = theirs.calls[i] =
+				random_call(harmless[i % LENGTH(harmless)]);
+		compiled = compile_samples(rules, LENGTH(rules));
+		run_trial(&ours);
+		run_trial(&theirs);
+		seccomp_release(theirs.theirs);
+		assert_memory_equal(ours.errors, theirs.errors, sizeof ours.errors);
+	}
 }
 
-/* Where libseccomp allows a call, the guards alone decide, as they do under no rules at all. */
-static void compare_every_call(const struct filter *ours, const struct filter *theirs)
+static bool matches(const struct sample *rule, const struct seccomp_data *call)
+{
+	bool all = rule->number == call->nr;
+
+	for (unsigned i = 0; all && i < rule->count; i++) {
+		const struct scmp_arg_cmp *c = &rule->comparisons[i];
+		uint64_t x = call->args[c->arg], a = c->datum_a;
+		bool results[] = {
+			x != a, (x < a), x <= a, x == a, x >= a, (x > a), (x & a) == c->datum_b};
+
+		all = results[c->op - SCMP_CMP_NE];
+	}
+	return all;
+}
+
+/* Rules on the harmless calls overlap. Rules on the others make jumps too long for 8 bits. */
+static size_t random_rules(struct sample *rules)
+{
+	unsigned rarity = 1 + below(8);
+	size_t count = 0;
+
+	while (count < 24) {
+		int number = harmless[below(LENGTH(harmless))];
+
+		rules[count++] = random_rule(number, 1 + below(3));
+	}
+	for (int number = 0; number < 450; number++) {
+		AUTO_FREE char *call = seccomp_syscall_resolve_num_arch(abis[0].token, number);
+
+		if (call && below(rarity) == 0)
+			rules[count++] =
+				random_rule(number, !call_narrow_arguments(call) && below(4) == 0);
+	}
+	return count;
+}
+
+static void large_policies_with_overlapping_rules_mean_what_they_say(void **state)
 {
 	AUTO_COMPILED struct compiled guards = compile(ALLOW_ALL, 0);
 
-	for (const struct abi *abi = abis; abi < abis + abi_count; abi++)
-		for (int i = 0; i < 600 * 8; i++) {
-			struct seccomp_data call = random_call(abi->arch, abi->owned.first + i / 8);
-			uint32_t policy = filter_decide(theirs, &call);
-			uint32_t guard = filter_decide(&guards.filter, &call);
-
-			assert_int_equal(filter_decide(ours, &call),
-					 policy == ALLOWED || guard == FAILS(ENOSYS) ? guard
-										     : policy);
-		}
-}
-
-static void large_filters_agree_with_libseccomps_on_every_call(void **state)
-{
 	(void)state;
-	for_random_policies(6, true, compare_every_call);
+	for (int round = 0; round < 12; round++) {
+		struct sample rules[512];
+		size_t count = random_rules(rules);
+		AUTO_COMPILED struct compiled compiled = compile_samples(rules, count);
+
+		for (int i = 0; i < 8192; i++) {
+			struct seccomp_data call =
+				random_call(i % 2 ? i / 16 : harmless[below(LENGTH(harmless))]);
+			uint32_t wanted = filter_decide(&guards.filter, &call);
+			size_t first = 0;
+
+			while (first < count && !matches(&rules[first], &call))
+				first++;
+			if (first < count && wanted != FAILS(ENOSYS))
+				wanted = FAILS(rules[first].error);
+			assert_int_equal(filter_decide(&compiled.filter, &call), wanted);
+		}
+	}
 }
 
 int main(void)
@@ -293,7 +320,7 @@ int main(void)
 		cmocka_unit_test(without_a_listener_the_kernel_denies),
 		cmocka_unit_test(only_the_whole_secret_passes_and_only_for_launch_calls),
 		cmocka_unit_test(installed_filters_agree_with_libseccomps),
-		cmocka_unit_test(large_filters_agree_with_libseccomps_on_every_call),
+		cmocka_unit_test(large_policies_with_overlapping_rules_mean_what_they_say),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -82,19 +82,9 @@ static void messages_hold_no_control_characters(void **state)
 
 static void rules_without_effect_are_pointed_out(void **state)
 {
-#define DENY_BUT(rules) "{'defaultAction': 'SCMP_ACT_ERRNO', 'syscalls': [\n" rules "]}"
-#define ANY_READ "{'names': ['read'], 'action': 'SCMP_ACT_ALLOW'}"
-#define ONE_READ                                                                                   \
-	"{'names': ['read'], 'action': 'SCMP_ACT_KILL', 'args': [{'index': 0, 'value': 1, 'op': 'SCMP_CMP_EQ'}]}"
 	(void)state;
-	expect_warnings(DENY_BUT("{'names': ['bpf'], 'action': 'SCMP_ACT_ALLOW'}"),
+	expect_warnings(RULE("'names': ['bpf'], 'action': 'SCMP_ACT_ALLOW'"),
 			"p:2:12: warning: bpf fails under any policy\n");
-	expect_warnings(
-		DENY_BUT(ANY_READ ",\n" ONE_READ),
-		"p:3:12: warning: no effect, since an earlier rule for read has no \"args\"\n");
-	expect_warnings(
-		DENY_BUT(ONE_READ ",\n" ANY_READ),
-		"p:3:12: warning: this rule has no \"args\", and so cancels the earlier ones for read\n");
 	expect_warnings("default", "");
 	expect_warnings("strict", "");
 	expect_warnings("gpu", "");

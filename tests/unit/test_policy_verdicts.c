@@ -250,6 +250,25 @@ static void arguments_are_compared_at_the_kernels_width(void **state)
 	      {"mmap", ALLOWED, {0, 4096}});
 }
 
+static void the_harshest_matching_rule_decides(void **state)
+{
+	static const char policy[] =
+		"{'defaultAction': 'SCMP_ACT_ERRNO', 'syscalls': ["
+		"{'names': ['read'], 'action': 'SCMP_ACT_ALLOW'},"
+		"{'names': ['read'], 'action': 'SCMP_ACT_ERRNO', 'args': [" ARG(
+			0, "GT",
+			2) "]},"
+			   "{'names': ['read'], 'action': 'SCMP_ACT_ERRNO', 'errnoRet': 9, 'args': [" ARG(
+				   0, "GT",
+				   1) "]},"
+				      "{'names': ['read'], 'action': 'SCMP_ACT_KILL', 'args': [" ARG(
+					      0, "EQ", 7) "]}]}";
+
+	(void)state;
+	CHECK(policy, {"read", ALLOWED, {0}}, {"read", FAILS(9), {2}}, {"read", DENIED, {3}},
+	      {"read", KILLED, {7}});
+}
+
 static void every_call_has_a_name(void **state)
 {
 	AUTO_COMPILED struct compiled compiled = compile(ALLOW_ALL, 0);
@@ -283,6 +302,7 @@ int main(void)
 		cmocka_unit_test(another_abi_kills_unless_it_is_listed),
 		cmocka_unit_test(conditions_select_rules_for_a_box_without_capabilities),
 		cmocka_unit_test(arguments_are_compared_at_the_kernels_width),
+		cmocka_unit_test(the_harshest_matching_rule_decides),
 		cmocka_unit_test(every_call_has_a_name),
 	};
 
