@@ -186,7 +186,6 @@ static void fail_each_call_of(int process)
 				    run->status, run->out, run->err);
 			wrong++;
 		}
-		expect_no_processes();
 	}
 	box_ok("true");
 	assert_int_equal(wrong, 0);

@@ -97,28 +97,26 @@ static void on_stop(struct injection *injection, pid_t pid, int status)
 	ptrace(watch_calls ? PTRACE_SYSCALL : PTRACE_CONT, pid, 0L, (long)pass_on);
 }
 
-/* Serves every tracee until the first has ended, and leaves its status for finish. */
-static void trace(struct injection *injection, const struct run *run)
+/* Serves the tracees until none is left. Gives the first one's wait status. */
+static int trace(struct injection *injection, pid_t first)
 {
-	uint64_t give_up = clock_now() + slow_ms(20000);
+	uint64_t give_up = clock_now() + slow_ms(10000);
+	int status, firsts_status = 0;
+	pid_t pid;
 
-	for (;;) {
-		siginfo_t info = {0};
-		int status;
-
-		assert_return_code(waitid(P_ALL, 0, &info, WEXITED | WNOWAIT | WNOHANG | __WALL),
-				   errno);
-		if (info.si_pid == run->pid && info.si_code != CLD_TRAPPED)
-			return;
+	while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) >= 0) {
 		if (clock_now() > give_up)
-			fail_with("stint hangs after system call %ld failed",
+			fail_with("a process stays after system call %ld failed",
 				  injection->failed_call);
-		if (!info.si_pid)
+		if (pid == 0)
 			sigtimedwait(&injection->child_signal, NULL,
 				     &(struct timespec){.tv_sec = 1});
-		else if (waitpid(info.si_pid, &status, __WALL) > 0 && WIFSTOPPED(status))
-			on_stop(injection, info.si_pid, status);
+		else if (WIFSTOPPED(status))
+			on_stop(injection, pid, status);
+		else if (pid == first)
+			firsts_status = status;
 	}
+	return firsts_status;
 }
 
 struct run *shell_with_fault(const char *line, int process, int nth_call, long *ret_call)
@@ -136,8 +134,8 @@ struct run *shell_with_fault(const char *line, int process, int nth_call, long *
 	sigaddset(&injection.child_signal, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &injection.child_signal, NULL);
 	kill(run->pid, SIGCONT);
-	trace(&injection, run);
+	finish_collected(run, trace(&injection, run->pid));
 	sigprocmask(SIG_UNBLOCK, &injection.child_signal, NULL);
 	*ret_call = injection.failed_call;
-	return finish(run);
+	return run;
 }

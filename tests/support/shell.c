@@ -16,23 +16,13 @@
 
 static const struct run *latest[2];
 
-static void collect(struct run *run)
-{
-	int status = 0;
-
-	waitpid(run->pid, &status, 0);
-	run->elapsed_ns = clock_now() - run->started_ns;
-	run->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-	run->status = run->signal ? 128 + run->signal : WEXITSTATUS(status);
-}
-
 static void forget(void *data)
 {
 	struct run *run = data;
 
 	if (run->out_fd >= 0 && !has_ended(run)) {
 		kill(-run->pid, SIGKILL);
-		collect(run);
+		waitpid(run->pid, NULL, 0);
 	}
 	fd_close(&run->out_fd);
 	fd_close(&run->err_fd);
@@ -45,13 +35,16 @@ static void spawn(struct run *run)
 	const char *argv[] = {"sh", "-c", format("IFS=; %s", run->command), NULL};
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
-	sigset_t all;
+	sigset_t all, none;
 	int r;
 
 	sigfillset(&all);
+	sigemptyset(&none);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
+						      POSIX_SPAWN_SETSIGMASK);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
 	posix_spawn_file_actions_adddup2(&actions, run->out_fd, 1);
@@ -136,12 +129,20 @@ void await_output(const struct run *run, const char *text)
 struct run *finish(struct run *run)
 {
 	struct pollfd end = {.fd = pidfd_open(run->pid, 0), .events = POLLIN};
-	int ready = poll(&end, 1, slow_ms(60000) / STINT_MSEC);
+	int ready = poll(&end, 1, slow_ms(60000) / STINT_MSEC), status;
 
 	close(end.fd);
 	if (ready != 1)
 		fail_with("the command did not end");
-	collect(run);
+	assert_int_equal(waitpid(run->pid, &status, 0), run->pid);
+	return finish_collected(run, status);
+}
+
+struct run *finish_collected(struct run *run, int wait_status)
+{
+	run->elapsed_ns = clock_now() - run->started_ns;
+	run->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+	run->status = run->signal ? 128 + run->signal : WEXITSTATUS(wait_status);
 	run->out = fd_text(run->out_fd);
 	run->err = fd_text(run->err_fd);
 	fd_close(&run->out_fd);
