@@ -156,12 +156,10 @@ ends only the calling process, with SIGSYS.
 	bits set. *valueTwo* is 0 by default.
 
 The kernel ignores the upper half of an *int* argument, so a program could set
-those bits to miss a rule. stint compares only the lower half for the
-descriptors, flags, modes, ids and requests of the calls that are commonly
-filtered, among them *socket*, *setsockopt*, *ioctl*, *fcntl*, *open*, *openat*,
-*clone*, *kill*, *madvise* and *personality*, and the first argument of *prctl*.
-Elsewhere it compares 64 bits. There, allow the good values and deny the rest,
-or use *SCMP_CMP_MASKED_EQ*.
+those bits to miss a rule. stint compares only the lower half of such arguments,
+for the calls of Linux 6.12, and -100 matches AT_FDCWD however a program extends
+it. The kernel also ignores some unknown flags, as in *mmap*: deny a flag with
+*SCMP_CMP_MASKED_EQ*, and not with *SCMP_CMP_EQ*.
 
 No filter sees what a pointer points to. That includes the arguments that i386
 passes through *socketcall* and *ipc*.

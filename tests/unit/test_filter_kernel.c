@@ -39,10 +39,10 @@ static int install_listener(void)
 static void *make_calls(void *data)
 {
 	struct trial *trial = data;
-	AUTO_CLOSE int outer = -1;
+	int r = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	AUTO_CLOSE int outer = trial->nested ? install_listener() : -1;
 
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-	    (trial->nested && (outer = install_listener()) < 0) ||
+	if (r < 0 || trial->nested != (outer >= 0) ||
 	    (trial->theirs ? seccomp_load(trial->theirs)
 			   : filter_install(trial->filter, SECRET, &trial->listener)) < 0)
 		abort();
@@ -229,8 +229,7 @@ static void installed_filters_agree_with_libseccomps(void **state)
 {
 	(void)state;
 	for (int round = 0; round < 60; round++) {
-		AUTO_COMPILED struct compiled compiled = {0};
-		struct trial ours = {&compiled.filter, .count = CALLS_MAX};
+		struct trial ours = {.count = CALLS_MAX};
 		struct trial theirs = {.theirs = seccomp_init(SCMP_ACT_ALLOW), .count = CALLS_MAX};
 		struct sample rules[LENGTH(harmless)];
 
@@ -244,7 +243,10 @@ static void installed_filters_agree_with_libseccomps(void **state)
 		for (size_t i = 0; i < CALLS_MAX; i++)
 			ours.calls[i] = theirs.calls[i] =
 				random_call(harmless[i % LENGTH(harmless)]);
-		compiled = compile_samples(rules, LENGTH(rules));
+
+		AUTO_COMPILED struct compiled compiled = compile_samples(rules, LENGTH(rules));
+
+		ours.filter = &compiled.filter;
 		run_trial(&ours);
 		run_trial(&theirs);
 		seccomp_release(theirs.theirs);
