@@ -101,7 +101,7 @@ static int list_cores(const struct topology *topology, struct placement *plan)
 	const struct topology_cpu *here = topology_find(topology, plan->current_cpu);
 	int previous = -1;
 
-	plan->cores = calloc(topology->cpu_count, sizeof *plan->cores);
+	plan->cores = calloc((size_t)CPU_COUNT(&plan->cpus), sizeof *plan->cores);
 	if (!plan->cores)
 		return error_no_memory();
 	for (size_t i = 0; i < topology->cpu_count; i++) {

@@ -24,8 +24,10 @@ static double round_trip_ns(int cpu)
 
 	if (pipe(there) < 0 || pipe(back) < 0)
 		err(1, "pipe");
-	for (partner = fork_on(cpu); partner == 0;)
-		pass_byte(back[1], there[0]);
+	partner = fork_on(cpu);
+	if (partner == 0)
+		for (;;)
+			pass_byte(back[1], there[0]);
 	CPU_ZERO(&one);
 	CPU_SET(cpu, &one);
 	if (sched_getaffinity(0, sizeof before, &before) < 0 ||

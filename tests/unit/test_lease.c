@@ -258,8 +258,8 @@ UNIT_TEST(a_child_that_inherited_the_descriptor_prolongs_no_lease)
 	struct lease *owner = held(one, CORES(3));
 	pid_t child = fork_child();
 
-	while (child == 0)
-		pause();
+	if (child == 0)
+		_exit(pause());
 	end(owner);
 	held(two, CORES(3));
 	kill_and_reap(child);
