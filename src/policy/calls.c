@@ -108,8 +108,8 @@ unsigned call_narrow_arguments(const char *name)
 		"recvfrom recvmmsg rseq sched_getattr sendmmsg sendto signalfd4 statmount statx "
 		"sync_file_range tee utimensat vmsplice waitid",
 
-		"execveat fchownat fsetxattr futex_waitv linkat lsetxattr mmap msgrcv "
-		"name_to_handle_at process_madvise renameat2 setsockopt setxattr",
+		("execveat fchownat fsetxattr futex_waitv linkat lsetxattr mmap msgrcv "
+		 "name_to_handle_at process_madvise renameat2 setsockopt setxattr"),
 
 		"copy_file_range futex futex_wait mbind move_pages preadv2 pwritev2 sendto splice",
 	};

@@ -17,6 +17,8 @@ static const char *syntax_hint(const struct document *document, const json_error
 		return "; write a value of 2^63 or more as a negative number";
 	if (memchr(document->text, '\0', document->size))
 		return "; save the policy as UTF-8";
+	if (strstr(error->text, "near '/'") || strstr(error->text, "near '#'"))
+		return "; put a comment under the key \"comment\"";
 	return "";
 }
 
@@ -174,7 +176,7 @@ static const char *type_name(json_type type)
 	case JSON_STRING:
 		return "a string in quotes";
 	default:
-		return "a whole number without quotes";
+		return "a whole number, without quotes or a point";
 	}
 }
 

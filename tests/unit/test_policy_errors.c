@@ -34,6 +34,7 @@ static void errors_give_line_and_column(void **state)
 		{"", "p:1:1: not valid JSON"},
 		{"{\n'a': 1,}", "p:2:8: not valid JSON"},
 		{"{'comment': 1,\n'comment': 2}", "p:2:9: not valid JSON: duplicate"},
+		{"// no\n{}", "p:1:1: not valid JSON: '[' or '{' expected near '/'; put a comment"},
 		{"\n []", "p:2:2: \"policy\" must be an object"},
 		{"{}", "p:1:1: \"defaultAction\" is missing"},
 		{"{'defaultAction': 'allow'}", "p:1:19: \"defaultAction\" cannot be \"allow\""},
