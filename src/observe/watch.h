@@ -4,23 +4,19 @@
 #include <stint/report.h>
 
 #include "base/cpus.h"
+#include "ending.h"
 
 struct watch;
 /* One box's state, in a shared mapping. A child of the process that opened the watch can use it. */
 struct watch_slot;
 
-enum watch_end {
-	WATCH_RUNNING,
-	WATCH_EXITED, /* the first process ended, all its threads */
-	WATCH_TIME,
-	WATCH_CPU_TIME,
-	WATCH_STOPPED, /* init ended it, for a reason of its own */
-};
-
 struct watch_result {
 	uint64_t ended_ns;
-	/* The cgroup's CPU time that fell before the exec or after the end: not the program's. */
-	int64_t outside_cpu_ns;
+	/*
+	 * The tree's, from the exec to the end. STINT_UNKNOWN if there was no exec, or if a thread
+	 * left the cgroup or joined it.
+	 */
+	int64_t cpu_ns;
 	struct stint_sched sched;
 };
 

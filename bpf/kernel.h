@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the programs use of the kernel. libbpf finds each field's true place when it loads them. */
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/errno.h>
+#include <linux/time.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#define SIGKILL 9
+#define TASK_RUNNING 0
+#define PF_EXITING 0x4
+#define TIMER_ABSOLUTE_AND_PINNED 0x3 /* since Linux 6.7 */
+
+#define RELOCATED __attribute__((preserve_access_index))
+
+struct kernfs_node {
+	__u64 id;
+} RELOCATED;
+
+struct cgroup {
+	struct kernfs_node *kn;
+} RELOCATED;
+
+struct css_set {
+	struct cgroup *dfl_cgrp;
+} RELOCATED;
+
+struct rq {
+	__u64 clock;
+	__u64 clock_task;
+	__u64 prev_steal_time_rq;
+} RELOCATED;
+
+struct cfs_rq {
+	struct rq *rq;
+} RELOCATED;
+
+struct sched_entity {
+	__u64 sum_exec_runtime;
+	struct cfs_rq *cfs_rq;
+} RELOCATED;
+
+typedef struct {
+	int counter;
+} RELOCATED atomic_t;
+
+struct signal_struct {
+	atomic_t live;
+} RELOCATED;
+
+struct task_struct {
+	unsigned int __state;
+	unsigned int flags;
+	int pid;
+	int tgid;
+	struct sched_entity se;
+	struct signal_struct *signal;
+	struct css_set *cgroups;
+} RELOCATED;
+
+extern void bpf_preempt_disable(void) __ksym __weak;
+extern void bpf_preempt_enable(void) __ksym __weak;
+
+static __always_inline __s64 min(__s64 a, __s64 b)
+{
+	return a < b ? a : b;
+}
+
+static __always_inline __s64 max(__s64 a, __s64 b)
+{
+	return a > b ? a : b;
+}
+
+static __always_inline __u64 cgroup_of(const struct task_struct *task)
+{
+	return task->cgroups->dfl_cgrp->kn->id;
+}

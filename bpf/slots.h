@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The table of boxes, which the BPF programs and every supervisor of one build share. */
+#pragma once
+
+#include <linux/types.h>
+
+#include "ending.h"
+
+#define SLOT_BITS 11
+#define SLOT_COUNT (1 << SLOT_BITS)
+#define REASON_BITS 3
+/* 73 years: beyond any run, and safe to add to a clock. */
+#define NO_LIMIT (1LL << 61)
+
+/* Times are nanoseconds, and instants are of CLOCK_MONOTONIC. */
+struct watch_slot {
+	__u64 owner; /* 0 while the slot is free */
+	__u64 cgroup_id;
+	__s64 time_limit;
+	__s64 cpu_limit;
+	__u16 cpu_count; /* 0 until the slot is armed */
+	__u16 missed;    /* a thread could not be followed */
+	__s32 first_process;
+	__s64 started;
+	__u64 end;          /* 0, then the instant << REASON_BITS | the reason */
+	__s64 wanted_since; /* when `queued` last left 0 */
+
+	__s64 cpu;       /* what the CPUs have booked */
+	__u64 in_flight; /* what they have not; see seats.h */
+	__s64 waiting;
+	__s64 blocked;
+	__s64 foreign;
+	__s64 switches;
+	__s64 preemptions;
+	__s64 migrations;
+	__s32 queued;  /* threads that wait for a CPU */
+	__s32 threads; /* born less exited: 0 in the end, unless some left the cgroup or joined */
+} __attribute__((aligned(64)));
+
+struct slot_table {
+	__s64 live; /* slots that have started and are not yet released */
+	struct watch_slot slots[SLOT_COUNT];
+};
+
+/* Cgroup ids come at regular strides, which this multiplier spreads evenly. */
+static inline __u64 slot_index(__u64 cgroup_id)
+{
+	return (cgroup_id * 0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
+}
+
+/* The first ending stands. */
+static inline void slot_end(struct watch_slot *slot, enum watch_end why, __u64 now)
+{
+	__sync_val_compare_and_swap(&slot->end, 0, now << REASON_BITS | why);
+}

@@ -1,0 +1,170 @@
+/* Loads, attaches and pins the BPF programs, for observe/attach.c. */
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+
+#include "base/error.h"
+#include "helper/tasks.h"
+#include "observe/pins.h"
+#include "slots.h"
+
+#include <watch.skel.h>
+
+/* Where the kernel keeps one of its per-CPU variables, or -1. */
+static int64_t per_cpu_offset(const struct btf *kernel, const char *name)
+{
+	int section = btf__find_by_name_kind(kernel, ".data..percpu", BTF_KIND_DATASEC);
+	int variable = btf__find_by_name_kind(kernel, name, BTF_KIND_VAR);
+	const struct btf_type *type;
+
+	if (section < 0 || variable < 0)
+		return -1;
+	type = btf__type_by_id(kernel, (uint32_t)section);
+	for (int i = 0; i < btf_vlen(type); i++)
+		if (btf_var_secinfos(type)[i].type == (uint32_t)variable)
+			return btf_var_secinfos(type)[i].offset;
+	return -1;
+}
+
+static bool has_function(const struct btf *kernel, const char *name)
+{
+	return btf__find_by_name_kind(kernel, name, BTF_KIND_FUNC) > 0;
+}
+
+static int fit_to_kernel(struct watch_bpf *programs)
+{
+	struct btf *kernel = btf__load_vmlinux_btf();
+	int64_t queue, steal;
+
+	if (!kernel)
+		return error_set(ENOTSUP,
+				 "this kernel does not describe its types in /sys/kernel/btf. "
+				 "Use one built with CONFIG_DEBUG_INFO_BTF");
+	queue = per_cpu_offset(kernel, "runqueues");
+	steal = per_cpu_offset(kernel, "steal_time");
+	if (queue >= 0 && steal >= 0 && btf__find_by_name(kernel, "kvm_steal_time") > 0)
+		programs->rodata->steal_counter_offset = steal - queue;
+	programs->rodata->can_disable_preemption = has_function(kernel, "bpf_preempt_disable");
+	bpf_program__set_autoload(programs->progs.on_teardown,
+				  has_function(kernel, "exit_mm_release"));
+	btf__free(kernel);
+	return 0;
+}
+
+static int prepare_seats(const struct watch_bpf *programs)
+{
+	for (uint32_t cpu = 0; cpu < bpf_map__max_entries(programs->maps.seats); cpu++) {
+		struct bpf_test_run_opts run = {
+			.sz = sizeof run, .ctx_in = &cpu, .ctx_size_in = sizeof cpu};
+		int r = bpf_prog_test_run_opts(bpf_program__fd(programs->progs.prepare_seat), &run);
+
+		if (r < 0 || (r = (int)run.retval) < 0)
+			return error_set(-r, "cannot make a BPF timer: %s", strerror(-r));
+	}
+	return 0;
+}
+
+static int load(struct watch_bpf *programs)
+{
+	int cpus = libbpf_num_possible_cpus(), r;
+
+	if (cpus < 0)
+		return error_set(-cpus, "cannot count the CPUs: %s", strerror(-cpus));
+	bpf_map__set_max_entries(programs->maps.seats, (uint32_t)cpus);
+	r = fit_to_kernel(programs);
+	if (r < 0)
+		return r;
+	if (watch_bpf__load(programs) < 0)
+		return error_errno("cannot load the BPF programs");
+	return prepare_seats(programs);
+}
+
+static int pin(int fd, const char *name)
+{
+	char path[PATH_MAX];
+
+	return bpf_obj_pin(fd, pins_path(name, path)) < 0 ? error_errno("cannot pin %s", path) : 0;
+}
+
+static int attach(const struct bpf_program *program)
+{
+	struct bpf_link *link = bpf_program__attach(program);
+	int r;
+
+	if (!link)
+		return error_errno("cannot attach the BPF program %s", bpf_program__name(program));
+	r = pin(bpf_link__fd(link), bpf_program__name(program));
+	bpf_link__destroy(link);
+	return r;
+}
+
+static int publish(const struct watch_bpf *programs)
+{
+	const struct bpf_program *needed[] = {
+		programs->progs.on_switch, programs->progs.on_wakeup, programs->progs.on_birth,
+		programs->progs.on_exit,   programs->progs.on_exec,
+	};
+	int r;
+
+	for (size_t i = 0; i < LENGTH(needed); i++) {
+		r = attach(needed[i]);
+		if (r < 0)
+			return r;
+	}
+	/* Where functions cannot be traced, the exit is seen at its tracepoint alone. */
+	if (bpf_program__autoload(programs->progs.on_teardown))
+		attach(programs->progs.on_teardown);
+	/* The kernel frees a map's timers when user space no longer holds it. */
+	r = pin(bpf_map__fd(programs->maps.seats), "seats");
+	return r < 0 ? r : pin(bpf_map__fd(programs->maps.bss), PIN_TABLE);
+}
+
+static int install(int lock)
+{
+	struct watch_bpf *programs;
+	char path[PATH_MAX];
+	int r = pins_prepare(lock);
+
+	if (r < 0 || access(pins_path(PIN_TABLE, path), F_OK) == 0)
+		return r;
+	r = pins_clear(lock);
+	if (r < 0)
+		return r;
+	programs = watch_bpf__open();
+	if (!programs)
+		return error_errno("cannot open the BPF programs");
+	r = load(programs);
+	if (r >= 0)
+		r = publish(programs);
+	watch_bpf__destroy(programs);
+	if (r < 0)
+		pins_clear(lock);
+	return r;
+}
+
+static bool may_pass(int code)
+{
+	return code == ENOMEM || code == EMFILE || code == ENFILE || code == ENOSPC ||
+	       code == EAGAIN || code == EINTR || code == EBUSY;
+}
+
+/* The input only tells callers apart in the cache. The output is a lasting refusal, or empty. */
+int task_bpf(const struct buffer *input, struct buffer *output)
+{
+	AUTO_CLOSE int lock = pins_open_lock();
+	int r;
+
+	(void)input;
+	if (lock < 0)
+		return lock;
+	r = install(lock);
+	if (r >= 0 || may_pass(-r))
+		return r;
+	buffer_printf(output, "%s", error_message());
+	if (r == -EPERM || r == -EACCES)
+		buffer_printf(output,
+			      ". Run stint outside a user namespace, with CAP_SYS_ADMIN, on a "
+			      "kernel that is not locked down for confidentiality");
+	else if (r != -ENOTSUP)
+		buffer_printf(output, ". Use Linux 6.1 or later, built with CONFIG_BPF_EVENTS");
+	return 0;
+}

@@ -1,0 +1,8 @@
+/* Reaching the table of the pinned BPF programs, or saying why this host or caller cannot. */
+#pragma once
+
+/* Fails where it is plain at little cost that BPF is not to be had. */
+int attach_check(void);
+
+/* A descriptor of the table. Has the helper load the programs if need be. Hold the pins first. */
+int attach_table(void);
