@@ -10,7 +10,7 @@ struct cgroups;
 /* One thing that cgroups may or may not do here. */
 struct cgroups_feature {
 	enum stint_enforcer by; /* STINT_BY_CGROUP1, STINT_BY_CGROUP2 or STINT_BY_NOTHING */
-	char why_not[400];	/* the cause and the exact fix, as sentences */
+	char why_not[400];      /* the cause and the exact fix, as sentences */
 };
 
 struct cgroups_support {
@@ -28,7 +28,8 @@ struct cgroups_support {
 int cgroups_open(struct cgroups **ret);
 void cgroups_close(struct cgroups *cgroups);
 
-const struct cgroups_support *cgroups_support(const struct cgroups *cgroups);
+/* The first call of this, of cgroups_sweep or of group_create starts libcgroup, which is slow. */
+const struct cgroups_support *cgroups_support(struct cgroups *cgroups);
 
 /* Kills and removes what supervisors of this user left behind when they died. */
-void cgroups_sweep(const struct cgroups *cgroups);
+void cgroups_sweep(struct cgroups *cgroups);

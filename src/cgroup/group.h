@@ -6,13 +6,37 @@
 #include "cgroup/cgroups.h"
 
 #define GROUP_FDS 16
+#define GROUP_NAME_MAX 40
+
+enum controller {
+	CONTROLLER_TREE,
+	CONTROLLER_MEMORY,
+	CONTROLLER_PIDS,
+	CONTROLLER_CPUS,
+	CONTROLLERS
+};
+
+enum group_oom {
+	GROUP_OOM_NONE,
+	GROUP_OOM_OWN,     /* this group's limit was the cause */
+	GROUP_OOM_OUTSIDE, /* an ancestor's limit, or the whole host, killed a member */
+};
 
 /* Plain data. Another process can use a copy, once it has put its own copies in `fds`. */
 struct group {
 	int fds[GROUP_FDS]; /* -1 where unused */
-	uint64_t id;	    /* of the cgroup2 directory, or 0 */
+	uint64_t id;        /* of the cgroup2 directory, or 0 */
+
+	/* Private. */
+	char name[GROUP_NAME_MAX];
+	enum stint_enforcer by[CONTROLLERS];
+	enum controller home[CONTROLLERS]; /* whose directory holds each controller's files */
+	cpu_set_t cpus, nodes;
+	uint64_t ooms, parent_ooms;
+	enum group_oom oom;
 };
 
+/* A limit of 0 is left as it is. */
 struct group_limits {
 	uint64_t memory_bytes; /* swap included */
 	uint32_t pids;
@@ -26,30 +50,30 @@ struct group_usage {
 	int64_t refused_forks; /* by this group's own limit */
 };
 
-enum group_oom {
-	GROUP_OOM_NONE,
-	GROUP_OOM_OWN,	   /* this group's limit was the cause */
-	GROUP_OOM_OUTSIDE, /* an ancestor's limit, or the whole host, killed a member */
-};
-
 /* For the supervisor. Each passes over what the host does not support. */
 
 int group_create(struct cgroups *cgroups, struct group *ret);
 int group_limit(struct cgroups *cgroups, const struct group *group,
 		const struct group_limits *limits);
 /* Also while the group has members. */
-int group_place(struct cgroups *cgroups, const struct group *group, const cpu_set_t *cpus,
+int group_place(struct cgroups *cgroups, struct group *group, const cpu_set_t *cpus,
 		const cpu_set_t *nodes);
 
 /* These use only the descriptors, and so work in a box's init, which sees no cgroup mount. */
 
-/* To enter: be cloned into this directory unless it is -1, then join the other hierarchies. */
+/*
+ * To enter: be cloned into this directory unless it is -1, then join the other hierarchies while
+ * still single-threaded. Make a cgroup namespace only after both.
+ */
 int group_clone_fd(const struct group *group);
 int group_join(const struct group *group);
 
 /* What to poll for news of memory; its fd is -1 if there is none. group_oom resets it. */
 struct pollfd group_oom_poll(const struct group *group);
-/* May be called at any time, and remembers what it saw. Final once the group is empty. */
+/*
+ * May be called at any time, and remembers what it saw. Final once the group is empty. It consumes
+ * the news, so only one copy of a group may ask.
+ */
 enum group_oom group_oom(struct group *group);
 
 /* At this moment, or STINT_UNKNOWN. The resident size leaves out unmapped page cache. */

@@ -1,0 +1,98 @@
+/* Writes a group's limits, through libcgroup. */
+#include <inttypes.h>
+#include <libcgroup.h>
+#include <stdio.h>
+#include <sys/sysinfo.h>
+
+#include "base/error.h"
+#include "cgroup/internal.h"
+
+/* The most that pids.max takes, and more than a kernel can have. */
+#define PIDS_MAX (4 * 1024 * 1024)
+
+struct target {
+	const struct cgroups *cgroups;
+	const struct group *group;
+	enum controller controller;
+};
+
+static int set(const struct target *target, const char *file, uint64_t value)
+{
+	const struct place *parent =
+		&target->cgroups->parents[target->group->home[target->controller]];
+	CLEANUP(cgroup_free) struct cgroup *cgroup = NULL;
+	struct cgroup_controller *controller = NULL;
+	char name[PATH_MAX + GROUP_NAME_MAX];
+	int code;
+
+	snprintf(name, sizeof name, "%s/%s", parent->path + parent->mount_length,
+		 target->group->name);
+	cgroup = cgroup_new_cgroup(name);
+	if (cgroup)
+		controller = cgroup_add_controller(cgroup, controller_name(target->controller));
+	if (!controller || cgroup_add_value_uint64(controller, file, value) != 0)
+		return error_no_memory();
+	code = cgroup_modify_cgroup(cgroup);
+	if (code == 0)
+		return 0;
+	return error_set(code == ECGOTHER               ? cgroup_get_last_errno()
+			 : code == ECGROUPVALUENOTEXIST ? ENOENT
+							: EIO,
+			 "cannot set %s to %" PRIu64 ": %s", file, value, cgroup_strerror(code));
+}
+
+/* A kernel that does not account for swap lacks the file, which matters only if there is swap. */
+static int set_swap(const struct target *target, const char *file, uint64_t value)
+{
+	struct sysinfo machine;
+	int r = set(target, file, value);
+
+	if (r != -ENOENT)
+		return r;
+	if (sysinfo(&machine) == 0 && machine.totalswap == 0)
+		return 0;
+	return error_set(ENOTSUP, "cannot limit memory: the kernel does not account for swap. Boot "
+				  "with swapaccount=1, or run \"swapoff -a\".");
+}
+
+static int limit_memory_v1(const struct target *target, uint64_t bytes)
+{
+	int r = set(target, "memory.limit_in_bytes", bytes);
+
+	/* The limit that includes swap may never be the lower one, so it has to be raised first. */
+	if (r == -EINVAL) {
+		r = set_swap(target, "memory.memsw.limit_in_bytes", bytes);
+		return r < 0 ? r : set(target, "memory.limit_in_bytes", bytes);
+	}
+	if (r == -EBUSY)
+		return error_set(EBUSY,
+				 "the memory limit of %" PRIu64 " bytes is less than the box "
+				 "already uses; raise it",
+				 bytes);
+	return r < 0 ? r : set_swap(target, "memory.memsw.limit_in_bytes", bytes);
+}
+
+static int limit_memory_v2(const struct target *target, uint64_t bytes)
+{
+	int r = set(target, "memory.oom.group", 1);
+
+	if (r >= 0)
+		r = set_swap(target, "memory.swap.max", 0);
+	return r < 0 ? r : set(target, "memory.max", bytes);
+}
+
+int group_limit(struct cgroups *cgroups, const struct group *group,
+		const struct group_limits *limits)
+{
+	const struct target memory = {cgroups, group, CONTROLLER_MEMORY};
+	const struct target pids = {cgroups, group, CONTROLLER_PIDS};
+	int r = 0;
+
+	if (limits->memory_bytes && group->by[CONTROLLER_MEMORY] == STINT_BY_CGROUP1)
+		r = limit_memory_v1(&memory, limits->memory_bytes);
+	if (limits->memory_bytes && group->by[CONTROLLER_MEMORY] == STINT_BY_CGROUP2)
+		r = limit_memory_v2(&memory, limits->memory_bytes);
+	if (r >= 0 && limits->pids && group->by[CONTROLLER_PIDS] != STINT_BY_NOTHING)
+		r = set(&pids, "pids.max", MIN(limits->pids, PIDS_MAX));
+	return r;
+}

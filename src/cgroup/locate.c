@@ -1,0 +1,143 @@
+/*
+ * Finds the caller's own cgroup. libcgroup does not know a cgroup2 mount without controllers, the
+ * caller's cgroup2 path, or that a mount may show only a part of its hierarchy.
+ */
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/io.h"
+#include "cgroup/internal.h"
+
+#define TABLE_MAX (64 * MIB)
+
+struct mount_line {
+	char root[PATH_MAX], point[PATH_MAX];
+};
+
+int locate_load(struct cgroups *cgroups)
+{
+	int r;
+
+	buffer_free(&cgroups->membership);
+	r = io_read_file(AT_FDCWD, "/proc/self/cgroup", TABLE_MAX, &cgroups->membership);
+	if (r < 0 || cgroups->mounts.size > 0)
+		return r;
+	return io_read_file(AT_FDCWD, "/proc/self/mountinfo", TABLE_MAX, &cgroups->mounts);
+}
+
+static const char *next_line(const char *line)
+{
+	line = strchrnul(line, '\n');
+	return *line ? line + 1 : line;
+}
+
+/* Whether a list such as "cpu,cpuacct:" has the name. */
+static bool lists(const char *list, const char *name)
+{
+	for (;; list++) {
+		size_t length = strcspn(list, ",:\n");
+
+		if (length == strlen(name) && memcmp(list, name, length) == 0)
+			return true;
+		list += length;
+		if (*list != ',')
+			return false;
+	}
+}
+
+const char *locate_membership(const struct cgroups *cgroups, const char *controller)
+{
+	const char *line = (const char *)cgroups->membership.data;
+
+	for (; line && *line; line = next_line(line)) {
+		const char *list = strchr(line, ':');
+		const char *path = list ? strchr(list + 1, ':') : NULL;
+
+		if (path && lists(list + 1, controller ? controller : ""))
+			return path + 1;
+	}
+	return NULL;
+}
+
+/* Undoes escapes such as \040, and gives the start of the next field. */
+static const char *copy_field(const char *from, char to[PATH_MAX])
+{
+	size_t length = 0;
+
+	for (; *from && *from != ' ' && length < PATH_MAX - 1; from++) {
+		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
+			to[length++] =
+				(from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0');
+			from += 3;
+		} else {
+			to[length++] = *from;
+		}
+	}
+	to[length] = '\0';
+	return *from ? from + 1 : from;
+}
+
+/* With no point given, takes that of the first mount of the type, as libcgroup does. */
+static bool find_mount(const char *table, const char *type, const char *point,
+		       struct mount_line *ret)
+{
+	bool found = false;
+
+	for (const char *line = table; line && *line; line = next_line(line)) {
+		struct mount_line mount;
+		const char *field = line;
+
+		if (!memmem(line, next_line(line) - line, type, strlen(type)))
+			continue;
+		for (int i = 0; i < 4; i++)
+			field = copy_field(field, mount.root);
+		copy_field(field, mount.point);
+		/* A later mount on the same point hides an earlier one. */
+		if (!point || streq(point, mount.point)) {
+			*ret = mount;
+			point = ret->point;
+			found = true;
+		}
+	}
+	return found;
+}
+
+int locate_own(const struct cgroups *cgroups, const char *controller, const char *mount_point,
+	       struct place *ret)
+{
+	const char *path = locate_membership(cgroups, controller);
+	struct mount_line mount;
+	int length;
+
+	if (!path || !find_mount((const char *)cgroups->mounts.data,
+				 controller ? " - cgroup " : " - cgroup2 ", mount_point, &mount))
+		return advise_unmounted(controller);
+	path = after_prefix(path, streq(mount.root, "/") ? "" : mount.root);
+	if (!path || !strchr("/\n", *path) || after_prefix(path, "/../") ||
+	    after_prefix(path, "/..\n"))
+		return error_set(
+			ENOENT,
+			"The mount at %.100s does not show this process's cgroup. Mount it "
+			"again from inside this cgroup namespace.",
+			mount.point);
+
+	length = after_prefix(path, "/\n") ? 0 : (int)strcspn(path, "\n");
+	ret->mount_length = strlen(mount.point);
+	if (snprintf(ret->path, sizeof ret->path, "%s%.*s", mount.point, length, path) >=
+	    PATH_MAX - 2 * NAME_MAX)
+		return error_set(ENAMETOOLONG, "The path of this process's cgroup is too long. "
+					       "Start stint from a cgroup nearer to the root.");
+	ret->dir = open(ret->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (ret->dir < 0)
+		return error_set(ENOENT,
+				 "Cannot open the cgroup %.200s: %m. Make it visible to this user.",
+				 ret->path);
+	return 0;
+}
+
+int place_check_writable(const struct place *place)
+{
+	if (faccessat(place->dir, ".", W_OK, AT_EACCESS) == 0)
+		return 0;
+	return errno == EROFS ? advise_read_only() : error_errno("cannot write to %s", place->path);
+}
