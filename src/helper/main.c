@@ -6,11 +6,6 @@
 
 #define QUESTION_MAX (16 * MIB)
 
-#pragma weak task_bpf
-#pragma weak task_policy
-#pragma weak task_scope
-#pragma weak task_topology
-
 static const struct {
 	const char *name;
 	int (*run)(const struct buffer *input, struct buffer *output);
