@@ -65,8 +65,7 @@ int advise_populated(const struct place *own)
 		EBUSY,
 		"Other processes share this cgroup, so cgroup v2 allows no limits below it. "
 		"Move them to a leaf first: (cd '%.170s' && mkdir -p " LEAF
-		" && for p in $(cat cgroup.procs); do echo $p >" LEAF
-		"/cgroup.procs; done 2>/dev/null)",
+		" && while read -r p; do echo $p >" LEAF "/cgroup.procs; done <cgroup.procs)",
 		own->path);
 }
 

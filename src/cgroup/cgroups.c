@@ -34,7 +34,6 @@ void cgroups_decide(struct cgroups *cgroups, enum controller controller, enum st
 		 result < 0 ? error_message() : "");
 }
 
-/* As bits. */
 static unsigned controllers_not_on_v1(const struct cgroups *cgroups)
 {
 	unsigned found = 0;
@@ -60,7 +59,10 @@ int cgroups_open(struct cgroups **ret)
 		cgroups_close(cgroups);
 		return r;
 	}
-	delegate_settle(cgroups, controllers_not_on_v1(cgroups));
+	/* Only cgroup v2's controllers can make this process move. All else can wait. */
+	cgroups->wanted = controllers_not_on_v1(cgroups);
+	if (cgroups->wanted)
+		delegate_settle(cgroups, cgroups->wanted);
 	*ret = cgroups;
 	return 0;
 }
@@ -133,6 +135,8 @@ const struct cgroups_support *cgroups_support(struct cgroups *cgroups)
 		return &cgroups->support;
 	cgroups->discovered = true;
 
+	if (!cgroups->wanted)
+		delegate_settle(cgroups, 0);
 	/* If this fails, libcgroup knows of no controller. */
 	cgroup_init();
 	for (enum controller c = 0; c < CONTROLLERS; c++)

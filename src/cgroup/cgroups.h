@@ -26,6 +26,7 @@ struct cgroups_support {
  * and no other, into a leaf or into a scope of its own: call it before making any child that stays.
  */
 int cgroups_open(struct cgroups **ret);
+/* Undoes that move where it can, which is after the last child has been reaped. */
 void cgroups_close(struct cgroups *cgroups);
 
 /* The first call of this, of cgroups_sweep or of group_create starts libcgroup, which is slow. */

@@ -68,7 +68,10 @@ int group_place(struct cgroups *cgroups, struct group *group, const cpu_set_t *c
 int group_clone_fd(const struct group *group);
 int group_join(const struct group *group);
 
-/* What to poll for news of memory; its fd is -1 if there is none. group_oom resets it. */
+/*
+ * What to poll for news of memory; its fd is -1 if there is none. group_oom resets it, except on
+ * cgroup v2 once the group has been removed.
+ */
 struct pollfd group_oom_poll(const struct group *group);
 /*
  * May be called at any time, and remembers what it saw. Final once the group is empty. It consumes

@@ -39,6 +39,7 @@ struct delegation {
 
 struct cgroups {
 	struct buffer membership, mounts; /* /proc/self/cgroup and mountinfo */
+	unsigned wanted;                  /* the controllers that are not on cgroup v1, as bits */
 	bool discovered;
 	struct cgroups_support support;
 
@@ -66,11 +67,12 @@ int group_open_file(struct group *group, int slot, enum controller controller, c
 
 /* locate.c. A NULL controller stands for cgroup v2. */
 
+/* Reads which cgroups the caller is in. */
 int locate_load(struct cgroups *cgroups);
 /* The caller's path in the hierarchy, which ends at a newline; NULL if there is none. */
 const char *locate_membership(const struct cgroups *cgroups, const char *controller);
 /* Opens the caller's cgroup. A NULL mount point stands for cgroup v2's. */
-int locate_own(const struct cgroups *cgroups, const char *controller, const char *mount_point,
+int locate_own(struct cgroups *cgroups, const char *controller, const char *mount_point,
 	       struct place *ret);
 int place_check_writable(const struct place *place);
 

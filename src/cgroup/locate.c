@@ -16,13 +16,8 @@ struct mount_line {
 
 int locate_load(struct cgroups *cgroups)
 {
-	int r;
-
 	buffer_free(&cgroups->membership);
-	r = io_read_file(AT_FDCWD, "/proc/self/cgroup", TABLE_MAX, &cgroups->membership);
-	if (r < 0 || cgroups->mounts.size > 0)
-		return r;
-	return io_read_file(AT_FDCWD, "/proc/self/mountinfo", TABLE_MAX, &cgroups->mounts);
+	return io_read_file(AT_FDCWD, "/proc/self/cgroup", TABLE_MAX, &cgroups->membership);
 }
 
 static const char *next_line(const char *line)
@@ -102,13 +97,17 @@ static bool find_mount(const char *table, const char *type, const char *point,
 	return found;
 }
 
-int locate_own(const struct cgroups *cgroups, const char *controller, const char *mount_point,
+int locate_own(struct cgroups *cgroups, const char *controller, const char *mount_point,
 	       struct place *ret)
 {
 	const char *path = locate_membership(cgroups, controller);
 	struct mount_line mount;
-	int length;
+	int length, r = 0;
 
+	if (cgroups->mounts.size == 0)
+		r = io_read_file(AT_FDCWD, "/proc/self/mountinfo", TABLE_MAX, &cgroups->mounts);
+	if (r < 0)
+		return r;
 	if (!path || !find_mount((const char *)cgroups->mounts.data,
 				 controller ? " - cgroup " : " - cgroup2 ", mount_point, &mount))
 		return advise_unmounted(controller);

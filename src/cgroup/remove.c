@@ -17,9 +17,9 @@
 #define KILL_PASSES 8
 /* Freeing many gigabytes takes a dying process seconds. */
 #define REMOVE_PATIENCE (10 * STINT_SEC)
-#define SWEEP_PATIENCE (STINT_SEC / 5)
-#define FIRST_PAUSE (STINT_SEC / 20000)
-#define LONGEST_PAUSE (STINT_SEC / 100)
+#define SWEEP_PATIENCE (50 * STINT_MSEC)
+#define FIRST_PAUSE (50 * STINT_USEC)
+#define LONGEST_PAUSE (10 * STINT_MSEC)
 /* After this long, that a group's pid is alive may only mean that it was used again. */
 #define PID_TRUST (10 * STINT_SEC)
 

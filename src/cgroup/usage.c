@@ -1,12 +1,10 @@
-/* Reads what a group has used. */
+/* Reads what a group has used. A missing key reads as -1, which is STINT_UNKNOWN. */
 #include <ctype.h>
 
 #include "base/io.h"
 #include "cgroup/internal.h"
 
 #define STAT_MAX 4096
-
-_Static_assert(STINT_UNKNOWN == -1, "a key that is missing reads as unknown");
 
 static bool is_v1(const struct group *group, enum controller controller)
 {

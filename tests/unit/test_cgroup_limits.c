@@ -53,7 +53,7 @@ static int hold_memory(uint64_t bytes)
 
 static void memory_within_the_limit_is_measured(void **state)
 {
-	struct pollfd news = group_oom_poll(&group);
+	struct pollfd news;
 	pid_t pid;
 
 	(void)state;
@@ -64,6 +64,7 @@ static void memory_within_the_limit_is_measured(void **state)
 	assert_in_range(group_resident_bytes(&group), 16 * MIB, 64 * MIB);
 	assert_in_range(usage_of(&group).peak_bytes, 32 * MIB, 64 * MIB);
 	assert_int_equal(usage_of(&group).oom_kills, 0);
+	news = group_oom_poll(&group);
 	assert_int_equal(poll(&news, 1, 0), 0);
 	assert_int_equal(group_oom(&group), GROUP_OOM_NONE);
 }
