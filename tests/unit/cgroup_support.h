@@ -28,6 +28,8 @@
 
 #define GROUP_TEST(test) cmocka_unit_test_setup_teardown(test, make_group, remove_group)
 
+const char private_dir_from_program[] = "../../libexec/stint";
+
 static struct cgroups *cgroups;
 static struct group group;
 
