@@ -50,7 +50,7 @@ const char *cpus_format(const cpu_set_t *set, char text[CPUS_TEXT_MAX])
 	char *at = text;
 
 	*at = '\0';
-	FOR_EACH_CPU(cpu, set) {
+	FOR_EACH_CPU (cpu, set) {
 		int first = cpu;
 
 		while (cpu + 1 < CPU_SETSIZE && CPU_ISSET(cpu + 1, set))

@@ -108,15 +108,17 @@ static int compare_ints(const void *a, const void *b)
 	return *(const int *)a - *(const int *)b;
 }
 
-void io_close_others(int *keep, size_t count)
+int io_close_others(int *keep, size_t count)
 {
-	int next = 0;
+	int next = 0, r = 0;
 
 	qsort(keep, count, sizeof *keep, compare_ints);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; r == 0 && i < count; i++) {
 		if (keep[i] > next)
-			close_range((unsigned)next, (unsigned)keep[i] - 1, 0);
+			r = close_range((unsigned)next, (unsigned)keep[i] - 1, 0);
 		next = MAX(next, keep[i] + 1);
 	}
-	close_range((unsigned)next, ~0U, 0);
+	if (r < 0 || close_range((unsigned)next, ~0U, 0) < 0)
+		return error_errno("cannot close descriptors");
+	return 0;
 }

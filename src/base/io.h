@@ -22,7 +22,7 @@ int io_write_text_at(int dir, const char *path, const char *text);
 int64_t io_keyed_number(const char *text, const char *key);
 
 /* Closes every descriptor but those listed. Sorts the list, and passes over negative entries. */
-void io_close_others(int *keep, size_t count);
+int io_close_others(int *keep, size_t count);
 
 static inline bool io_same_file(const struct stat *a, const struct stat *b)
 {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <linux/sched.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/syscall.h>
 
@@ -38,4 +39,17 @@ static inline pid_t fork_with(uint64_t flags, int cgroup)
 	if (cgroup < 0)
 		return (pid_t)syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0);
 	return (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
+}
+
+/*
+ * Runs a function in a child that shares this process's memory and descriptors, with these further
+ * flags of clone. Returns once it has ended; the caller reaps it.
+ */
+static inline pid_t run_in_child(int flags, int (*function)(void *), void *argument)
+{
+	/* As in glibc's posix_spawn, but on this stack, which sanitizers know. */
+	_Alignas(16) char stack[64 * KIB];
+
+	return clone(function, stack + sizeof stack,
+		     flags | CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, argument);
 }

@@ -9,7 +9,7 @@
 #include "model/policy.h"
 #include "model/report.h"
 #include "observe/watch.h"
-#include "sandbox/probe.h"
+#include "sandbox/sandbox.h"
 
 static const struct {
 	const char *key, *title, *without;
@@ -72,7 +72,7 @@ static void probe_seccomp(struct ability *seccomp, struct ability *denied)
 {
 	AUTO_BUFFER struct buffer bytes = {0};
 	struct filter filter;
-	int r = policy_load(NULL, 0, &bytes);
+	int r = policy_load(&(struct stint_spec){0}, 0, &bytes);
 
 	if (r >= 0)
 		r = filter_parse(bytes.data, bytes.size, &filter);

@@ -10,7 +10,7 @@
 
 int machine_load(struct machine *machine)
 {
-	int r = lease_caller_get(&machine->caller);
+	int r = caller_get(&machine->caller);
 
 	if (r < 0)
 		return r;
@@ -107,7 +107,7 @@ static void put_node(struct buffer *to, const struct topology_node *node, bool u
 void machine_put_json(struct buffer *to, const struct machine *machine)
 {
 	const struct topology *topology = &machine->topology;
-	const struct lease_caller *caller = &machine->caller;
+	const struct caller *caller = &machine->caller;
 
 	json_put_text(to, "kernel", machine->system.release);
 	json_put_text(to, "model", *topology->model ? topology->model : NULL);

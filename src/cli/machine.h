@@ -3,13 +3,13 @@
 
 #include <sys/utsname.h>
 
+#include "host/caller.h"
 #include "host/topology.h"
-#include "supervisor/lease.h"
 
 struct machine {
 	struct utsname system;
 	struct topology topology;
-	struct lease_caller caller;
+	struct caller caller;
 	uint64_t usable_bytes; /* left for whoever knows the caller's cgroups */
 };
 

@@ -7,7 +7,7 @@ static bool is_kept_by_default(const char *entry)
 {
 	static const char *const kept[] = {"PATH=", "LANG=", "LC_", "TZ=", "TERM=", NULL};
 
-	FOR_EACH_STRING(prefix, kept)
+	FOR_EACH_STRING (prefix, kept)
 		if (after_prefix(entry, *prefix))
 			return true;
 	return false;
@@ -33,7 +33,7 @@ int environment_make(const struct stint_spec *spec, const char ***ret)
 
 	if (!entries)
 		return error_no_memory();
-	FOR_EACH_STRING(entry, own)
+	FOR_EACH_STRING (entry, own)
 		if (keep_all || is_kept_by_default(*entry))
 			entries[count++] = *entry;
 	if (!keep_all)
@@ -41,8 +41,10 @@ int environment_make(const struct stint_spec *spec, const char ***ret)
 	if (!keep_all && !*find(entries, "PATH"))
 		entries[count + 1] = "PATH=/usr/local/bin:/usr/bin:/bin";
 
-	FOR_EACH_STRING(wanted, spec->env) {
-		const char *entry = strchr(*wanted, '=') ? *wanted : own ? *find(own, *wanted) : NULL;
+	FOR_EACH_STRING (wanted, spec->env) {
+		const char *entry = strchr(*wanted, '=') ? *wanted
+				    : own                ? *find(own, *wanted)
+							 : NULL;
 
 		if (entry)
 			*find(entries, entry) = entry;

@@ -15,7 +15,8 @@ const char *share_split(const char *text, char path[PATH_MAX])
 
 	if (colon && access(text, F_OK) == 0)
 		colon = NULL;
-	snprintf(path, PATH_MAX, "%.*s", (int)(colon ? (size_t)(colon - text) : strlen(text)), text);
+	snprintf(path, PATH_MAX, "%.*s", (int)(colon ? (size_t)(colon - text) : strlen(text)),
+		 text);
 	return colon ? colon + 1 : NULL;
 }
 
@@ -23,7 +24,7 @@ static int list_writable(const struct stint_spec *spec, char ***ret)
 {
 	char path[PATH_MAX], real[PATH_MAX];
 
-	FOR_EACH_STRING(share, spec->rw) {
+	FOR_EACH_STRING (share, spec->rw) {
 		share_split(*share, path);
 		if (realpath(path, real) && strv_append(ret, real) < 0)
 			return error_no_memory();
@@ -33,7 +34,7 @@ static int list_writable(const struct stint_spec *spec, char ***ret)
 
 static bool is_writable(char **writable, const char *directory)
 {
-	FOR_EACH_STRING(share, writable)
+	FOR_EACH_STRING (share, writable)
 		if (path_beneath(directory, *share))
 			return true;
 	return false;
@@ -70,7 +71,8 @@ static int walk(const struct stint_spec *spec, const char *path, char real[PATH_
 			continue;
 		}
 		if (exposed)
-			return error_set(ELOOP, "%s is a link in a directory that the box can write to",
+			return error_set(ELOOP,
+					 "%s is a link in a directory that the box can write to",
 					 next);
 		if (++links > LINKS_MAX || strlen(at) >= PATH_MAX)
 			return error_set(ELOOP, "%s: too many levels of links", path);
@@ -95,8 +97,8 @@ int guarded_resolve(const struct stint_spec *spec, const char *path, char real[P
 
 static int open_exposed(const char *real, int flags)
 {
-	AUTO_CLOSE int fd = open_resolving(AT_FDCWD, real, flags | O_NOCTTY | O_NONBLOCK,
-					   RESOLVE_NO_SYMLINKS);
+	AUTO_CLOSE int fd =
+		open_resolving(AT_FDCWD, real, flags | O_NOCTTY | O_NONBLOCK, RESOLVE_NO_SYMLINKS);
 	struct stat status;
 
 	if (fd < 0 && errno != ENXIO)

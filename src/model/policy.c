@@ -4,6 +4,7 @@
 #include "base/helper.h"
 #include "base/io.h"
 #include "model/builtin.h"
+#include "model/guarded.h"
 
 const char *policy_builtin(const char *name)
 {
@@ -16,16 +17,19 @@ const char *policy_builtin(const char *name)
 	return NULL;
 }
 
-int policy_read(const char *policy, struct buffer *to)
+static int read_named(const struct stint_spec *spec, const char *policy, struct buffer *to)
 {
 	const char *text = policy_builtin(policy);
+	AUTO_CLOSE int file = -1;
 	int r;
 
 	if (text) {
 		buffer_printf(to, "%s", text);
 		return buffer_check(to);
 	}
-	r = io_read_file(AT_FDCWD, policy, POLICY_MAX_BYTES, to);
+	r = file = guarded_open(spec, policy, O_RDONLY);
+	if (r >= 0 && (r = io_read_all(file, POLICY_MAX_BYTES, to)) < 0)
+		error_prepend("%s", policy);
 	if (r == -ENOENT && !strchr(policy, '/'))
 		return error_set(
 			ENOENT,
@@ -35,6 +39,11 @@ int policy_read(const char *policy, struct buffer *to)
 		return error_set(EFBIG, "policy %s is larger than the limit of %d MiB", policy,
 				 (int)(POLICY_MAX_BYTES / MIB));
 	return r < 0 ? error_wrap(r, "policy") : 0;
+}
+
+int policy_read(const char *policy, struct buffer *to)
+{
+	return read_named(&(struct stint_spec){0}, policy, to);
 }
 
 /* A question is its flags, the policy's name, whether its text follows, and that text. */
@@ -48,14 +57,14 @@ static void put_question(struct buffer *question, uint64_t flags, const char *na
 		buffer_put(question, text->data, text->size);
 }
 
-int policy_load(const char *policy, unsigned flags, struct buffer *ret)
+int policy_load(const struct stint_spec *spec, unsigned flags, struct buffer *ret)
 {
 	AUTO_BUFFER struct buffer question = {0};
 	AUTO_BUFFER struct buffer text = {0};
-	const char *name = policy ? policy : "default";
+	const char *name = spec->policy ?: "default";
 	/* The build's hash, which is in the cache's key, stands for a built-in text. */
 	bool builtin = policy_builtin(name);
-	int r = builtin ? 0 : policy_read(name, &text);
+	int r = builtin ? 0 : read_named(spec, name, &text);
 
 	if (r < 0)
 		return r;

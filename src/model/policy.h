@@ -1,6 +1,8 @@
 /* From the name of a policy to its filter. */
 #pragma once
 
+#include <stint/spec.h>
+
 #include "model/filter.h"
 
 /* Beside enum filter_flags in a question to the helper: answer with warnings, not the filter. */
@@ -13,10 +15,10 @@
 const char *policy_builtin(const char *name);
 
 /*
- * Takes a built-in name, a file, or NULL for the default. Gives what filter_parse reads, from the
- * cache or else from the helper. The flags are enum filter_flags.
+ * Gives what filter_parse reads for the spec's policy, from the cache or else from the
+ * helper. The flags are enum filter_flags.
  */
-int policy_load(const char *policy, unsigned flags, struct buffer *ret);
+int policy_load(const struct stint_spec *spec, unsigned flags, struct buffer *ret);
 
 /* Appends the text of a built-in policy or a file, whether it is valid or not. */
 int policy_read(const char *policy, struct buffer *to);

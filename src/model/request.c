@@ -52,19 +52,20 @@ static int pack(const char *const *command, const struct stint_spec *spec, struc
 {
 	AUTO_FREE const char **environment = NULL;
 	struct buffer *to = &message->body;
-	struct lease_caller caller;
+	struct caller caller;
 	uint64_t named = 0;
 	int r;
 
 	if (!command || !command[0])
 		return error_set(EINVAL, "there is no command to run");
-	if ((r = spec_check(spec)) < 0 || (r = lease_caller_get(&caller)) < 0 ||
+	if ((r = spec_check(spec)) < 0 || (r = caller_get(&caller)) < 0 ||
 	    (r = environment_make(spec, &environment)) < 0)
 		return r;
 	buffer_put_strv(to, command);
 	buffer_put_strv(to, environment);
 	if (to->size > REQUEST_TEXT_MAX)
-		return error_set(E2BIG, "the command and its environment are over the limit of %d MiB",
+		return error_set(E2BIG,
+				 "the command and its environment are over the limit of %d MiB",
 				 (int)(REQUEST_TEXT_MAX / MIB));
 
 	r = open_streams(spec, message->fds, &named);
@@ -161,7 +162,7 @@ void request_free(struct request *request)
 
 const char *request_getenv(const struct request *request, const char *name)
 {
-	FOR_EACH_STRING(entry, request->environment) {
+	FOR_EACH_STRING (entry, request->environment) {
 		const char *rest = after_prefix(*entry, name);
 
 		if (rest && *rest == '=')

@@ -2,19 +2,19 @@
 #pragma once
 
 #include "base/channel.h"
+#include "host/caller.h"
 #include "model/spec.h"
-#include "supervisor/lease.h"
 
 #define STREAMS 3
+/* In a request message, after the streams and the working directory. */
+#define REQUEST_ANSWER_FD (STREAMS + 1)
 /* The command and its environment together. The kernel's own limit is a quarter of the stack's. */
 #define REQUEST_TEXT_MAX (6 * MIB)
 
 /* Between the library and a supervisor. */
 enum wire_type {
-	WIRE_READY = 1, /* supervisor, once: its build */
-	WIRE_JOB,	/* caller: the job's own channel, on which the request waits */
-	WIRE_REQUEST,
-	WIRE_CANCEL,
+	WIRE_READY = 1, /* from the supervisor, once */
+	WIRE_REQUEST,   /* with a channel for the answer; shutting that down cancels the job */
 	WIRE_REPORT,
 	WIRE_FAILURE, /* an errno and a message */
 };
@@ -24,7 +24,7 @@ struct request {
 	const char **environment;
 	const char *home; /* the caller's, or NULL */
 	struct stint_spec spec;
-	struct lease_caller caller;
+	struct caller caller;
 	uint64_t named_streams; /* a bit for each that was opened from a path */
 
 	int streams[STREAMS];

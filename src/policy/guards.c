@@ -70,10 +70,12 @@ static const struct guard guards[] = {
 	{"socketcall", EPERM, .when = {{IS, 0, SYS_SOCKET}}},
 
 	/* Init enforces the limits, and without root it has the program's uid. */
-	{"kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_open prlimit64 sched_setaffinity "
+	{"kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_open sched_setaffinity "
 	 "sched_setattr sched_setparam sched_setscheduler migrate_pages move_pages "
 	 "process_vm_readv process_vm_writev",
 	 EPERM, .when = {{IS, 0, INIT}}},
+	/* Any of init's threads would do for this one. */
+	{"prlimit64", EPERM, .when = {{IS_NOT, 0, 0}}},
 	{"ptrace setpriority ioprio_set", EPERM, .when = {{IS, 1, INIT}}},
 	{"setpriority", EPERM, .when = {{IS_NOT, 0, PRIO_PROCESS}}},
 	{"ioprio_set", EPERM, .when = {{IS_NOT, 0, IOPRIO_WHO_PROCESS}}},

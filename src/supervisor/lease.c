@@ -95,8 +95,8 @@ void leases_drain(struct leases *leases)
 	leases->swept = false;
 }
 
-int lease_new(struct leases *leases, const struct stint_spec *spec,
-	      const struct lease_caller *caller, struct lease **ret)
+int lease_new(struct leases *leases, const struct stint_spec *spec, const struct caller *caller,
+	      struct lease **ret)
 {
 	struct placement placement;
 	struct lease *lease;

@@ -3,21 +3,11 @@
 
 #include <stint/spec.h>
 
-#include "base/cpus.h"
+#include "host/caller.h"
 
 struct leases;
 struct lease;
 struct topology;
-
-/* What the caller itself may use, and where it runs now. */
-struct lease_caller {
-	cpu_set_t cpus;
-	cpu_set_t nodes;
-	int current_cpu;
-};
-
-/* Describes the calling thread. Needs no runtime directory. */
-int lease_caller_get(struct lease_caller *ret);
 
 int leases_open(struct leases **ret);
 /* The same on a given topology, which it takes over. */
@@ -31,8 +21,8 @@ int leases_fd(const struct leases *leases);
 void leases_drain(struct leases *leases);
 
 /* Refuses a placement that could never be granted. Holds nothing yet. */
-int lease_new(struct leases *leases, const struct stint_spec *spec,
-	      const struct lease_caller *caller, struct lease **ret);
+int lease_new(struct leases *leases, const struct stint_spec *spec, const struct caller *caller,
+	      struct lease **ret);
 /* 0 once it is held; -EAGAIN while it must wait. A box with no placement option never waits. */
 int lease_try(struct lease *lease);
 void lease_free(struct lease *lease);

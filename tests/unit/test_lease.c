@@ -33,7 +33,7 @@ static struct leases *open_leases(void)
 
 static struct lease *new_lease(struct leases *leases, const struct stint_spec *spec)
 {
-	struct lease_caller caller = {set_of("0-5"), set_of("0"), .current_cpu = 2};
+	struct caller caller = {set_of("0-5"), set_of("0"), .current_cpu = 2};
 	struct lease *lease = NULL;
 
 	assert_int_equal(lease_new(leases, spec, &caller, &lease), 0);
@@ -327,10 +327,10 @@ UNIT_TEST(racing_processes_all_finish_and_never_claim_a_shared_core_as_exclusive
 
 UNIT_TEST(the_caller_is_described_by_its_affinity)
 {
-	struct lease_caller caller;
+	struct caller caller;
 	cpu_set_t affinity;
 
-	assert_int_equal(lease_caller_get(&caller), 0);
+	assert_int_equal(caller_get(&caller), 0);
 	assert_int_equal(sched_getaffinity(0, sizeof affinity, &affinity), 0);
 	assert_true(CPU_EQUAL(&caller.cpus, &affinity));
 	assert_true(CPU_ISSET(caller.current_cpu, &affinity));

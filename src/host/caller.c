@@ -1,10 +1,10 @@
-/* The part of supervisor/lease.h that describes the caller. */
+#include "host/caller.h"
+
 #include <linux/mempolicy.h>
 #include <sys/syscall.h>
 
 #include "base/error.h"
 #include "base/io.h"
-#include "supervisor/lease.h"
 
 static bool get_nodes(int *mode, cpu_set_t *nodes, unsigned long flags)
 {
@@ -44,9 +44,9 @@ static int allowed_nodes(cpu_set_t *ret)
 	return 0;
 }
 
-int lease_caller_get(struct lease_caller *ret)
+int caller_get(struct caller *ret)
 {
-	struct lease_caller caller = {.current_cpu = sched_getcpu()};
+	struct caller caller = {.current_cpu = sched_getcpu()};
 	int r;
 
 	if (sched_getaffinity(0, sizeof caller.cpus, &caller.cpus) < 0)

@@ -1,0 +1,207 @@
+#include "box/box.h"
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "base/strv.h"
+#include "base/syscalls.h"
+#include "box/init.h"
+#include "sandbox/sandbox.h"
+
+/* Each try has a chance of (live boxes / BPF slots) to collide. */
+#define CLAIM_TRIES 64
+
+static void remove_group(struct box *box)
+{
+	/* What cannot be removed now is left for the next supervisor's sweep. */
+	group_remove(&box->group);
+	if (box->slot)
+		watch_release(box->yard->watch, pointer_take(&box->slot));
+}
+
+static void reap(struct box *box)
+{
+	if (box->init > 0)
+		TEMP_FAILURE_RETRY(waitpid(box->init, NULL, 0));
+	box->init = 0;
+	remove_group(box);
+}
+
+static void destroy(void *data)
+{
+	struct box *box = data;
+
+	loop_remove(box->yard->loop, &box->exit);
+	fd_close(&box->exit.fd);
+	reap(box);
+	if (box->page != MAP_FAILED)
+		munmap(box->page, sizeof *box->page);
+	box->yard->box_count--;
+	free(box);
+}
+
+void box_discard(struct box *box)
+{
+	if (!box)
+		return;
+	loop_remove(box->yard->loop, &box->channel);
+	fd_close(&box->channel.fd);
+	if (box->empty)
+		remove_group(box);
+	if (box->init > 0)
+		box->exit =
+			(struct source){(int)syscall(SYS_pidfd_open, box->init, 0), destroy, box};
+	if (box->exit.fd < 0 || loop_add(box->yard->loop, &box->exit, EPOLLIN) < 0)
+		destroy(box);
+}
+
+static int start_init(struct box *box, const struct blueprint *blueprint)
+{
+	AUTO_CLOSE int theirs = -1;
+	int r = channel_pair(&box->channel.fd, &theirs);
+	sigset_t all, before;
+
+	if (r < 0)
+		return r;
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	if (blueprint->view.sandboxed)
+		r = sandbox_fork(&blueprint->identity);
+	else if ((r = fork_with(0, -1)) < 0)
+		r = error_errno("cannot start the box's init");
+	if (r == 0)
+		init_main(blueprint, box->page, theirs);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	if (r < 0)
+		return r;
+	box->init = r;
+	if (madvise(box->page, sizeof *box->page, MADV_DONTFORK) < 0)
+		return error_errno("cannot keep the box's memory from other boxes");
+	return loop_add(box->yard->loop, &box->channel, EPOLLIN);
+}
+
+int box_new(struct yard *yard, const struct blueprint *blueprint, struct box **ret)
+{
+	struct box *box = malloc(sizeof *box);
+	int r;
+
+	if (!box)
+		return error_no_memory();
+	*box = (struct box){.yard = yard, .channel.fd = -1, .exit.fd = -1};
+	memset(box->group.fds, -1, sizeof box->group.fds);
+	yard->box_count++;
+	box->page = mmap(NULL, sizeof *box->page, PROT_READ | PROT_WRITE,
+			 MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	r = box->page == MAP_FAILED ? error_errno("cannot map memory for a box")
+				    : start_init(box, blueprint);
+	if (r < 0)
+		box_discard(box);
+	else
+		*ret = box;
+	return r;
+}
+
+static int make_group(struct box *box)
+{
+	struct yard *yard = box->yard;
+	int r = 0;
+
+	for (int tries = 0; tries < CLAIM_TRIES; tries++) {
+		r = group_create(yard->cgroups, &box->group);
+		if (r < 0 || !yard->watch || !box->group.id)
+			return r;
+		r = watch_claim(yard->watch, box->group.id, &box->slot);
+		if (r != -EEXIST)
+			return r;
+		group_remove(&box->group);
+	}
+	return r;
+}
+
+/* An init that has failed has gone, and box_collect will say why. */
+static int tell(struct box *box, enum box_message type, const void *body, size_t size,
+		const int *fds, size_t fd_count)
+{
+	int r = channel_send(box->channel.fd, type, body, size, fds, fd_count);
+
+	return r == -EPIPE ? 0 : r;
+}
+
+int box_populate(struct box *box, const struct terms *terms, const struct buffer *filter,
+		 const cpu_set_t *cpus, const cpu_set_t *nodes)
+{
+	struct cgroups *cgroups = box->yard->cgroups;
+	int r = make_group(box);
+
+	if (r < 0 || (r = group_limit(cgroups, &box->group, &terms->limits)) < 0 ||
+	    (r = group_place(cgroups, &box->group, cpus, nodes)) < 0)
+		return r;
+	box->page->terms = *terms;
+	box->page->group = box->group;
+	box->page->slot = box->slot;
+	return tell(box, BOX_POPULATE, filter->data, filter->size, box->group.fds, GROUP_FDS);
+}
+
+static char *copy_text(char **room, const char *text)
+{
+	char *copy = *room;
+
+	*room = stpcpy(copy, text) + 1;
+	return copy;
+}
+
+static char **copy_list(char ***pointers, char **room, const char *const *list)
+{
+	char **copy = *pointers;
+
+	FOR_EACH_STRING (text, list)
+		*(*pointers)++ = copy_text(room, *text);
+	*(*pointers)++ = NULL;
+	return copy;
+}
+
+int box_launch(struct box *box, const struct launch *launch, const char *path,
+	       const struct request *request)
+{
+	struct page *page = box->page;
+	/* It fits: in a request, each string has a length beside it that is a pointer's size. */
+	char **pointers = (char **)page->text;
+	char *room = (char *)(pointers + strv_length(request->command) +
+			      strv_length(request->environment) + 2);
+	const int fds[] = {request->streams[0], request->streams[1], request->streams[2],
+			   request->spec.no_sandbox ? request->directory : -1};
+	int r = group_place(box->yard->cgroups, &box->group, &launch->cpus, &launch->nodes);
+
+	if (r < 0)
+		return r;
+	page->launch = *launch;
+	page->launch.path = copy_text(&room, path);
+	page->launch.argv = copy_list(&pointers, &room, request->command);
+	page->launch.environment = copy_list(&pointers, &room, request->environment);
+	return tell(box, BOX_LAUNCH, NULL, 0, fds, LENGTH(fds));
+}
+
+void box_cancel(struct box *box)
+{
+	if (tell(box, BOX_CANCEL, NULL, 0, NULL, 0) < 0)
+		group_kill(&box->group);
+}
+
+void box_signal(struct box *box, int number)
+{
+	tell(box, BOX_SIGNAL, &number, sizeof number, NULL, 0);
+}
+
+int box_collect(struct box *box)
+{
+	AUTO_MESSAGE struct message message = {0};
+	int r = channel_receive(box->channel.fd, &message);
+
+	box->empty = r >= 0 && !box->page->error;
+	if (r == -EPIPE) {
+		/* No one may hear of the end while the program still runs. */
+		reap(box);
+		r = error_set(ECHILD, "the box's init was killed");
+	}
+	return box->page->error ? error_set(-box->page->error, "%s", box->page->message) : r;
+}

@@ -1,0 +1,45 @@
+/* A box as its supervisor holds it: init, the cgroup, and the page between them. */
+#pragma once
+
+#include "base/loop.h"
+#include "box/page.h"
+
+/* What boxes are made with. */
+struct yard {
+	int loop;
+	struct cgroups *cgroups;
+	struct watch *watch; /* NULL without BPF */
+	size_t box_count;    /* those that are still being torn down too */
+};
+
+struct box {
+	struct yard *yard;
+	struct page *page;
+	pid_t init;
+	struct group group;
+	struct watch_slot *slot;
+	/* Whoever holds the box sets `ready`, which is called when init has something to say. */
+	struct source channel;
+	struct source exit;
+	bool empty;
+};
+
+/* Init then builds the sandbox, while the caller goes on. */
+int box_new(struct yard *yard, const struct blueprint *blueprint, struct box **ret);
+
+/* Makes the cgroup, and has the program's process wait in it. The box holds no core yet. */
+int box_populate(struct box *box, const struct terms *terms, const struct buffer *filter,
+		 const cpu_set_t *cpus, const cpu_set_t *nodes);
+
+/* Fills in the launch's strings, from the path and the request. */
+int box_launch(struct box *box, const struct launch *launch, const char *path,
+	       const struct request *request);
+
+void box_cancel(struct box *box);
+void box_signal(struct box *box, int number);
+
+/* When the channel is ready. After a failure, only the page's exec_ns and error mean anything. */
+int box_collect(struct box *box);
+
+/* Ends the box, and removes it while the loop runs. Takes NULL. */
+void box_discard(struct box *box);

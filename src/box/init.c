@@ -1,0 +1,179 @@
+#include "box/init.h"
+
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/timerfd.h>
+
+#include "base/io.h"
+#include "base/syscalls.h"
+#include "box/program.h"
+#include "sandbox/mounts.h"
+#include "sandbox/sandbox.h"
+
+/* Init holds nothing of the supervisor's, or another job's pipe would never end. */
+static int detach(struct init *init)
+{
+	int r = io_close_others((int[]){init->channel}, 1);
+	sigset_t child;
+
+	if (r < 0)
+		return r;
+	if (open("/dev/null", O_RDWR) != 0 || dup(0) != 1 || dup(0) != 2)
+		return error_errno("cannot open /dev/null");
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	if ((init->children = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK)) < 0 ||
+	    (init->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)
+		return error_errno("cannot make init's descriptors");
+	return 0;
+}
+
+static int build(struct init *init)
+{
+	const struct view *view = &init->blueprint.view;
+
+	if (!view->sandboxed)
+		return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? error_errno("cannot adopt orphans")
+							    : 0;
+	init->scratch = sandbox_build(view, &init->blueprint.identity);
+	/* It is only for a hint, and a kernel may lack it. */
+	if (init->scratch >= 0 && view_has(view, SHARE_DEFAULT))
+		init->own_io = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
+	init->setup_written = figures_written(init);
+	return MIN(init->scratch, 0);
+}
+
+static int expect(struct init *init, enum box_message type, struct message *ret)
+{
+	int r = channel_receive(init->channel, ret);
+
+	if (r == -EPIPE)
+		fd_close(&init->channel);
+	return r >= 0 && ret->type != type ? error_set(EPROTO, "init got a message out of turn")
+					   : r;
+}
+
+static int leave_session(void)
+{
+	return setsid() < 0 ? error_errno("cannot make a session") : 0;
+}
+
+static int fork_program(struct init *init)
+{
+	const struct blueprint *blueprint = &init->blueprint;
+	AUTO_CLOSE int theirs = -1;
+	int r = channel_pair(&init->link, &theirs);
+	pid_t pid;
+
+	if (r < 0 || (!blueprint->share_session && (r = leave_session()) < 0))
+		return r;
+	pid = fork_with(0, group_clone_fd(&init->group));
+	if (pid == 0)
+		program_main(blueprint, init->page, &init->group,
+			     blueprint->view.sandboxed ? &init->filter : NULL, theirs);
+	if (pid < 0)
+		return error_errno("cannot start a process in the box's cgroup");
+	init->program = pid;
+	return blueprint->share_session ? leave_session() : 0;
+}
+
+static int await_confinement(struct init *init)
+{
+	int fds[CHANNEL_FDS + 1];
+	struct envelope envelope;
+	ssize_t got;
+	char byte;
+
+	envelope_to_receive(&envelope, &byte, 1);
+	got = recvmsg(init->link, &envelope.header, MSG_CMSG_CLOEXEC);
+	if (got <= 0 || (envelope.header.msg_flags & MSG_CTRUNC))
+		return got < 0 ? error_errno("cannot hear from the program's process")
+			       : error_set(ECHILD, "the program's process ended during the set-up");
+	if (envelope_fds(&envelope, fds) == 1)
+		init->listener = fds[0];
+	init->page->outcome.denied_count =
+		init->listener >= 0 || !init->blueprint.view.sandboxed ? 0 : STINT_UNKNOWN;
+	return 0;
+}
+
+/* The message stays, since the filter points into it. */
+static int populate(struct init *init, struct message *message)
+{
+	const bool sandboxed = init->blueprint.view.sandboxed;
+	int r = expect(init, BOX_POPULATE, message);
+
+	if (r < 0)
+		return r;
+	init->group = init->page->group;
+	memcpy(init->group.fds, message->fds, sizeof init->group.fds);
+	if (sandboxed &&
+	    (r = filter_parse(message->body.data, message->body.size, &init->filter)) < 0)
+		return r;
+	if ((r = fork_program(init)) < 0)
+		return r;
+	if (sandboxed &&
+	    ((r = mounts_size_scratch(init->scratch, init->page->terms.disk_bytes)) < 0 ||
+	     (r = identity_retire()) < 0))
+		return r;
+	return await_confinement(init);
+}
+
+static int launch(struct init *init)
+{
+	const struct launch *launch = &init->page->launch;
+	AUTO_MESSAGE struct message message = {0};
+	struct envelope envelope;
+	int r = expect(init, BOX_LAUNCH, &message);
+
+	if (r < 0)
+		return r;
+	if (sched_setaffinity(init->program, sizeof launch->cpus, &launch->cpus) < 0)
+		return error_errno("cannot pin the program");
+	if ((r = relays_start(&init->relays, init->page, message.fds)) < 0 ||
+	    (r = patrol_begin(init)) < 0)
+		return r;
+	envelope_to_send(&envelope, "", 1, message.fds, STREAMS + (message.fds[STREAMS] >= 0));
+	if (sendmsg(init->link, &envelope.header, MSG_NOSIGNAL) < 0)
+		return error_errno("cannot hand the program its streams");
+	return 0;
+}
+
+static void note(struct init *init, int result)
+{
+	if (result >= 0)
+		return;
+	page_fail(init->page, result);
+	patrol_end(init, ENDING_FAILED);
+}
+
+_Noreturn void init_main(const struct blueprint *blueprint, struct page *page, int channel)
+{
+	struct init init = {
+		.blueprint = *blueprint,
+		.page = page,
+		.relays.news = -1,
+		.channel = channel,
+		.link = -1,
+		.listener = -1,
+		.children = -1,
+		.timer = -1,
+		.scratch = -1,
+		.own_io = -1,
+	};
+	struct message population;
+	int r;
+
+	memset(init.group.fds, -1, sizeof init.group.fds);
+	if ((r = detach(&init)) >= 0 && (r = build(&init)) >= 0 &&
+	    (r = populate(&init, &population)) >= 0 && (r = launch(&init)) >= 0)
+		r = patrol(&init);
+	note(&init, r);
+	note(&init, members_kill(&init));
+	if (r >= 0) {
+		figures_gather(&init);
+		note(&init, patrol_drain(&init));
+	}
+	if (channel_send(init.channel, BOX_DONE, NULL, 0, NULL, 0) < 0)
+		group_remove(&init.group);
+	_exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,69 @@
+/* Ending and collecting a box's processes. */
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "base/io.h"
+#include "box/init.h"
+
+static int reap(struct init *init, int flags)
+{
+	int status;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, &status, flags | __WALL)) > 0) {
+		if (pid == init->program) {
+			init->program = 0;
+			init->page->outcome.wait_status = status;
+		}
+		flags = WNOHANG;
+	}
+	return pid == 0 ? 1 : errno == ECHILD ? 0 : error_errno("cannot wait for the program");
+}
+
+int members_reap(struct init *init)
+{
+	return reap(init, WNOHANG);
+}
+
+/* Orphans come to init, so this reaches the whole tree in the end, also without a cgroup. */
+static int kill_children(void)
+{
+	AUTO_BUFFER struct buffer list = {0};
+	int r = io_read_file(AT_FDCWD, "/proc/thread-self/children", 64 * MIB, &list);
+	pid_t child;
+
+	for (char *at = (char *)list.data; r >= 0 && (child = (pid_t)strtol(at, &at, 10)) > 0;)
+		if (kill(child, SIGKILL) < 0)
+			r = error_errno("cannot kill process %d", child);
+	return r;
+}
+
+static int kill_all(const struct init *init)
+{
+	/* Anywhere but in PID 1 of the box's own namespace, this would reach the caller's
+	 * processes. */
+	if (init->blueprint.view.sandboxed && getpid() == 1)
+		return kill(-1, SIGKILL) < 0 && errno != ESRCH ? error_errno("cannot kill the box")
+							       : 0;
+	group_kill(&init->group);
+	return kill_children();
+}
+
+int members_kill(struct init *init)
+{
+	int r = init->program ? 1 : reap(init, WNOHANG);
+	bool killed = false;
+
+	while (r > 0) {
+		/* One signal is enough for a namespace: a fork that races with it fails. */
+		if ((!killed || !init->blueprint.view.sandboxed) && (r = kill_all(init)) < 0)
+			return r;
+		/* Collecting thousands of processes is no work for a real-time task. */
+		if (init->real_time)
+			sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+		init->real_time = false;
+		killed = true;
+		r = reap(init, 0);
+	}
+	return r;
+}

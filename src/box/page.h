@@ -1,0 +1,107 @@
+/*
+ * What the supervisor, init and the program's process tell each other. They share one mapping,
+ * which the program loses at its exec, and hand its parts over with the messages below.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "box/streams.h"
+#include "cgroup/group.h"
+#include "model/request.h"
+#include "observe/watch.h"
+#include "sandbox/identity.h"
+#include "sandbox/view.h"
+
+#define DENIALS_MAX 1024
+
+enum box_message {
+	BOX_POPULATE =
+		1,  /* the terms and the group are there; carries the filter, and the group's fds */
+	BOX_LAUNCH, /* the launch is there; carries the streams, and a directory to start in */
+	BOX_CANCEL,
+	BOX_SIGNAL, /* carries an int, for the program's process group */
+	BOX_DONE,   /* from init: the outcome is there */
+};
+
+/* What init needs from its first instant. It inherits this. */
+struct blueprint {
+	struct identity identity;
+	struct view view;
+	bool share_session; /* the program stays in the caller's, and so has its terminal */
+};
+
+/* What can be applied before the command is known. */
+struct terms {
+	struct group_limits limits;
+	uint64_t disk_bytes;
+	uint64_t stack_bytes; /* 0 for the default, which the program may raise */
+	uint64_t task_rlimit; /* 0 for none */
+};
+
+struct launch {
+	uint64_t time_ns, cpu_time_ns;
+	cpu_set_t cpus, nodes;
+	bool bind_nodes;
+	struct stream_plan streams;
+	char *path;
+	char **argv, **environment;
+};
+
+enum ending {
+	ENDING_NONE,
+	ENDING_EXITED,
+	ENDING_TIME,
+	ENDING_CPU_TIME,
+	ENDING_MEMORY,
+	ENDING_OUTPUT,
+	ENDING_SYSCALL,
+	ENDING_CANCELLED,
+	ENDING_FAILED,
+};
+
+/* Figures that were not measured are STINT_UNKNOWN. */
+struct outcome {
+	enum ending ending;
+	int wait_status;
+	uint64_t started_ns; /* 0 if there was no exec */
+	uint64_t ended_ns;
+	struct group_usage usage;
+	enum group_oom oom;
+	int64_t peak_rss_bytes;
+	struct stint_sched sched;
+	bool disk_full;
+	bool output_exceeded;
+	bool output_unread;     /* at the wall limit */
+	bool may_want_to_write; /* to a file system that is read-only */
+	int64_t denied_count;
+	size_t fatal_denial;
+	struct stint_denial denied[DENIALS_MAX];
+};
+
+struct page {
+	struct terms terms;
+	struct group group;
+	struct watch_slot *slot; /* NULL without BPF */
+	struct launch launch;
+
+	_Atomic uint64_t exec_ns; /* set just before the exec */
+	int exec_errno;
+
+	_Atomic int error; /* the first failure of init or of the program's process */
+	char message[ERROR_MAX];
+
+	struct outcome outcome;
+	/* What the launch points to. Only the pages that it fills take memory. */
+	_Alignas(char *) char text[REQUEST_TEXT_MAX + 2 * PATH_MAX];
+};
+
+/* Keeps the current error, unless there is an earlier one. Makes no system call. */
+static inline void page_fail(struct page *page, int error)
+{
+	int none = 0;
+
+	if (atomic_compare_exchange_strong(&page->error, &none, error))
+		memcpy(page->message, error_message(), strnlen(error_message(), ERROR_MAX - 1));
+}

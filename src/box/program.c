@@ -1,0 +1,158 @@
+#include "box/program.h"
+
+#include <linux/mempolicy.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/limits.h"
+#include "base/syscalls.h"
+
+#define DEFAULT_STACK (8 * MIB)
+
+static int limit_stack(uint64_t bytes)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_STACK, &limit) < 0)
+		return error_errno("cannot read the stack's limit");
+	limit.rlim_cur = bytes ?: MIN(DEFAULT_STACK, limit.rlim_max);
+	limit.rlim_max = bytes ?: limit.rlim_max;
+	if (setrlimit(RLIMIT_STACK, &limit) < 0)
+		return error_errno(
+			"--stack is above your hard limit (\"ulimit -Hs\"), which cannot be raised");
+	return 0;
+}
+
+static int lower_limit(int resource, rlim_t value)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) < 0)
+		return -1;
+	value = MIN(value, limit.rlim_max);
+	return setrlimit(resource, &(struct rlimit){value, value});
+}
+
+static int set_limits(const struct terms *terms, bool sandboxed)
+{
+	int r = limit_stack(terms->stack_bytes);
+
+	if (r < 0 || (r = limits_restore_files()) < 0)
+		return r;
+	/* Only a core limit of 1 also keeps a dump from the host's handler. */
+	if (sandboxed &&
+	    (lower_limit(RLIMIT_CORE, 1) < 0 || lower_limit(RLIMIT_RTPRIO, 0) < 0 ||
+	     lower_limit(RLIMIT_NICE, 0) < 0 ||
+	     (terms->task_rlimit && lower_limit(RLIMIT_NPROC, terms->task_rlimit) < 0)))
+		return error_errno("cannot set the program's limits");
+	/* The caller may be exempt from the out-of-memory killer, and the box must not be. */
+	return io_write_text_at(AT_FDCWD, "/proc/self/oom_score_adj", "1000");
+}
+
+/* A real-time program could keep init from ever ending it. */
+static int leave_real_time(void)
+{
+	int policy = sched_getscheduler(0);
+
+	if (policy < 0 || ((policy == SCHED_FIFO || policy == SCHED_RR) &&
+			   sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}) < 0))
+		return error_errno("cannot set the program's scheduling");
+	return 0;
+}
+
+/* Ignoring a signal first discards one that was meant for the supervisor. */
+static void reset_signals(void)
+{
+	sigset_t pending, none;
+
+	sigemptyset(&none);
+	pending = none;
+	sigpending(&pending);
+	for (int number = 1; number < NSIG; number++) {
+		if (sigismember(&pending, number) == 1)
+			signal(number, SIG_IGN);
+		signal(number, SIG_DFL);
+	}
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static int confine(const struct blueprint *blueprint, const struct terms *terms,
+		   const struct group *group, int link)
+{
+	const bool sandboxed = blueprint->view.sandboxed;
+	int r = group_join(group);
+
+	if (r < 0 || (r = set_limits(terms, sandboxed)) < 0 || (r = leave_real_time()) < 0)
+		return r;
+	if (!blueprint->share_session && setpgid(0, 0) < 0)
+		return error_errno("cannot make a process group");
+	if (sandboxed && unshare(CLONE_NEWCGROUP) < 0)
+		return error_errno("cannot make a cgroup namespace");
+	if ((r = io_close_others((int[]){0, 1, 2, link}, 4)) < 0)
+		return r;
+	reset_signals();
+	return sandboxed ? identity_assume(&blueprint->identity) : 0;
+}
+
+/* Once the filter is on, only calls that carry the secret are sure to pass it. */
+static long call(uint64_t secret, long number, long first, long second, long third)
+{
+	return syscall(number, first, second, third, 0, 0, secret);
+}
+
+static int take_streams(uint64_t secret, int link, int listener)
+{
+	int fds[CHANNEL_FDS + 1];
+	struct envelope envelope;
+	char byte = 0;
+	size_t count;
+
+	envelope_to_send(&envelope, &byte, 1, &listener, listener >= 0);
+	if (call(secret, SYS_sendmsg, link, (long)&envelope.header, MSG_NOSIGNAL) < 0)
+		return error_errno("cannot reach init");
+	envelope_to_receive(&envelope, &byte, 1);
+	if (call(secret, SYS_recvmsg, link, (long)&envelope.header, MSG_CMSG_CLOEXEC) < 0)
+		return error_errno("cannot receive the streams");
+	count = envelope_fds(&envelope, fds);
+	if (count < STREAMS)
+		return error_set(EPIPE, "the streams did not arrive");
+	for (int i = 0; i < STREAMS; i++)
+		if (call(secret, SYS_dup3, fds[i], i, 0) < 0)
+			return error_errno("cannot install the streams");
+	/* It comes only without a sandbox, where there is no filter. */
+	if (count > STREAMS && fchdir(fds[STREAMS]) < 0)
+		return error_errno("cannot enter the working directory");
+	return 0;
+}
+
+static int execute(uint64_t secret, struct page *page)
+{
+	const struct launch *launch = &page->launch;
+
+	if (launch->bind_nodes &&
+	    call(secret, SYS_set_mempolicy, MPOL_BIND, (long)&launch->nodes, CPU_SETSIZE + 1) < 0)
+		return error_errno("cannot bind the box's memory to its nodes");
+	page->exec_ns = clock_now() ?: 1;
+	call(secret, SYS_execve, (long)launch->path, (long)launch->argv, (long)launch->environment);
+	page->exec_errno = errno;
+	return 0;
+}
+
+_Noreturn void program_main(const struct blueprint *blueprint, struct page *page,
+			    const struct group *group, const struct filter *filter, int link)
+{
+	int listener = -1, r = confine(blueprint, &page->terms, group, link);
+	uint64_t secret = 0;
+
+	if (r >= 0 && filter)
+		r = getrandom(&secret, sizeof secret, 0) != sizeof secret
+			    ? error_errno("cannot get random bytes")
+			    : filter_install(filter, secret, &listener);
+	if (r < 0 || (r = take_streams(secret, link, listener)) < 0 ||
+	    (r = execute(secret, page)) < 0)
+		page_fail(page, r);
+	call(secret, SYS_exit_group, EXIT_FAILURE, 0, 0);
+	__builtin_trap();
+}

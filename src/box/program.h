@@ -1,0 +1,12 @@
+/* The process that becomes the program. */
+#pragma once
+
+#include "box/page.h"
+#include "model/filter.h"
+
+/*
+ * Confines itself, sends a byte and the seccomp listener over the link, and waits there for its
+ * streams. The filter is NULL without a sandbox.
+ */
+_Noreturn void program_main(const struct blueprint *blueprint, struct page *page,
+			    const struct group *group, const struct filter *filter, int link);

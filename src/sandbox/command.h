@@ -1,0 +1,14 @@
+/* Finding the file that a command names, and making sure that the box sees it. */
+#pragma once
+
+#include "sandbox/view.h"
+
+struct command_file {
+	char path[PATH_MAX];   /* to execute, in the box */
+	char source[PATH_MAX]; /* the same file on the host */
+	bool alone;            /* it was added to the view, without its neighbours */
+};
+
+/* `search` is PATH, or NULL. Gives -ENOENT if there is none, and -EACCES if none is executable. */
+int command_find(const struct stint_spec *spec, const char *name, const char *search,
+		 struct view *view, struct command_file *ret);

@@ -1,0 +1,151 @@
+#include "sandbox/identity.h"
+
+#include <grp.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/io.h"
+#include "base/syscalls.h"
+
+/* Above the ranges that useradd and systemd hand out. Init's pid is added. */
+#define FIRST_BOX_ID 0x70000000U
+/* For a container's root: a program with uid 0 would regain capabilities at its exec. */
+#define STAND_IN_ID 1000
+
+int identity_choose(struct identity *ret)
+{
+	struct identity identity = {.caller_uid = geteuid(), .caller_gid = getegid()};
+	char map[128], *rest;
+	int r;
+
+	identity.uid = identity.caller_uid ?: STAND_IN_ID;
+	identity.gid = identity.caller_gid ?: STAND_IN_ID;
+	if (identity.caller_uid == 0) {
+		r = io_read_text_at(AT_FDCWD, "/proc/self/uid_map", map, sizeof map);
+		if (r < 0 && r != -ENOENT)
+			return r;
+		/* A kernel without user namespaces has no map. */
+		identity.own_uid =
+			r < 0 || (strtoul(map, &rest, 10) == 0 && strtoul(rest, &rest, 10) == 0);
+		if (r >= 0 && identity.own_uid && strtoul(rest, NULL, 10) != UINT32_MAX)
+			return error_set(
+				EPERM, "this user namespace maps root to root, and has no uid to "
+				       "spare for a box. Run stint outside it, or as another user");
+	}
+	*ret = identity;
+	return 0;
+}
+
+static int map_one_id(const char *file, unsigned inside, unsigned outside)
+{
+	char map[32];
+
+	snprintf(map, sizeof map, "%u %u 1", inside, outside);
+	return io_write_text_at(AT_FDCWD, file, map);
+}
+
+/* The pid by which the mounted /proc knows the caller. It sets no message. */
+static int outer_pid(void)
+{
+	char text[16] = "";
+
+	return readlink("/proc/self", text, sizeof text - 1) < 0 ? -errno
+								 : (int)strtol(text, NULL, 10);
+}
+
+int identity_enter(struct identity *identity)
+{
+	int r;
+
+	if (identity->own_uid) {
+		r = outer_pid();
+		if (r < 0)
+			return error_errno("cannot read /proc/self");
+		identity->uid = identity->gid = FIRST_BOX_ID + (unsigned)r;
+		return 0;
+	}
+	r = io_write_text_at(AT_FDCWD, "/proc/self/setgroups", "deny");
+	if (r >= 0)
+		r = map_one_id("/proc/self/uid_map", identity->uid, identity->caller_uid);
+	return r < 0 ? r : map_one_id("/proc/self/gid_map", identity->gid, identity->caller_gid);
+}
+
+/* Other owners stay as they are, since no one may write to a file whose owner is unmapped. */
+static int map_owner(int process, const char *file, unsigned owner, unsigned box)
+{
+	AUTO_BUFFER struct buffer map = {0};
+
+	buffer_printf(&map, "%u %u 1\n", owner, box);
+	if (owner > 0)
+		buffer_printf(&map, "0 0 %u\n", MIN(owner, FIRST_BOX_ID));
+	if (owner < FIRST_BOX_ID - 1)
+		buffer_printf(&map, "%u %u %u\n", owner + 1, owner + 1, FIRST_BOX_ID - owner - 1);
+	return map.failed ? error_no_memory() : io_write_text_at(process, file, (char *)map.data);
+}
+
+static int open_self(void *ret)
+{
+	*(int *)ret = open("/proc/self", O_PATH | O_CLOEXEC);
+	return 0;
+}
+
+int identity_idmap(const struct identity *identity, uid_t owner, gid_t group)
+{
+	AUTO_CLOSE int process = -1;
+	AUTO_CLOSE int namespace = -1;
+	/* A process that has ended keeps its user namespace until it is reaped. */
+	pid_t child = run_in_child(CLONE_NEWUSER, open_self, &process);
+	int r = process < 0 ? error_errno("cannot make a user namespace") : 0;
+
+	if (r >= 0)
+		r = map_owner(process, "uid_map", owner, identity->uid);
+	if (r >= 0)
+		r = map_owner(process, "gid_map", group, identity->gid);
+	if (r >= 0 && (namespace = openat(process, "ns/user", O_RDONLY | O_CLOEXEC)) < 0)
+		r = error_errno("cannot open a user namespace");
+	if (child > 0)
+		waitpid(child, NULL, 0);
+	return r < 0 ? r : fd_take(&namespace);
+}
+
+static int keep_capabilities(uint32_t mask)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	if (mask && syscall(SYS_capget, &header, sets) < 0)
+		return error_errno("cannot read the capabilities");
+	mask &= sets[0].permitted;
+	memset(sets, 0, sizeof sets);
+	sets[0].permitted = sets[0].effective = mask;
+	return syscall(SYS_capset, &header, sets) < 0 ? error_errno("cannot drop capabilities") : 0;
+}
+
+int identity_assume(const struct identity *identity)
+{
+	const uid_t uid = identity->uid;
+	const gid_t gid = identity->gid;
+	int capability = 0;
+
+	while (prctl(PR_CAPBSET_DROP, capability) == 0)
+		capability++;
+	if (errno != EINVAL)
+		return error_errno("cannot drop capabilities");
+	if (identity->own_uid && (setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0 ||
+				  setresuid(uid, uid, uid) < 0))
+		return error_errno("cannot become uid %u", uid);
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return error_errno("cannot give up new privileges");
+	return keep_capabilities(0);
+}
+
+int identity_retire(void)
+{
+	if (prctl(PR_SET_DUMPABLE, 0) < 0)
+		return error_errno("cannot hide init from the program");
+	/* The first lets it remove the cgroups of a supervisor that has died. */
+	return keep_capabilities(1U << CAP_DAC_OVERRIDE | 1U << CAP_KILL | 1U << CAP_SYS_NICE);
+}

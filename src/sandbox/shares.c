@@ -1,0 +1,248 @@
+#include "sandbox/shares.h"
+
+#include <stdio.h>
+#include <sys/mount.h>
+
+#include "base/error.h"
+#include "base/syscalls.h"
+
+#define INERT (MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
+#define ATTACH (MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH)
+
+/* The latest owner's, since shares mostly have one. */
+struct idmap {
+	int namespace;
+	uid_t owner;
+	gid_t group;
+};
+
+/* What the box's root held before any share covered it. */
+struct stage {
+	int empty, null;
+	dev_t own[2]; /* the file systems in which mount points may be made */
+};
+
+static int clone_tree(int from, unsigned recursive, uint64_t attributes)
+{
+	AUTO_CLOSE int tree = open_tree(
+		from, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | recursive);
+	struct mount_attr change = {.attr_set = attributes};
+
+	if (tree < 0 ||
+	    mount_setattr(tree, "", AT_EMPTY_PATH | recursive, &change, sizeof change) < 0)
+		return -1;
+	return fd_take(&tree);
+}
+
+/* Root may use any file, so its box acts as the owner of the share. */
+static int lend_to_box(int tree, const struct share *share, const struct identity *identity,
+		       struct idmap *idmap)
+{
+	const struct stat *status = &share->status;
+	struct mount_attr change = {.attr_set = MOUNT_ATTR_IDMAP};
+
+	if (idmap->namespace < 0 || idmap->owner != status->st_uid ||
+	    idmap->group != status->st_gid) {
+		fd_close(&idmap->namespace);
+		*idmap = (struct idmap){identity_idmap(identity, status->st_uid, status->st_gid),
+					status->st_uid, status->st_gid};
+	}
+	/* Where user namespaces are forbidden, or the file system cannot map, it is a stranger. */
+	if (idmap->namespace < 0 && idmap->namespace != -EPERM && idmap->namespace != -ENOSPC &&
+	    idmap->namespace != -EINVAL)
+		return idmap->namespace;
+	change.userns_fd = (unsigned)idmap->namespace;
+	if (idmap->namespace >= 0 &&
+	    (mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) == 0 ||
+	     mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof change) == 0))
+		return 0;
+	if (idmap->namespace >= 0 && errno != EINVAL && errno != EPERM)
+		return error_errno("cannot map the owner of %s", share->source);
+	if ((share->kind != SHARE_RW && share->kind != SHARE_DEVICE) || (status->st_mode & S_IWOTH))
+		return 0;
+	return error_set(
+		ENOTSUP,
+		"the box cannot write to %s, since its owner cannot be mapped to the box's "
+		"uid here. Use \"chmod a+w\" on it, a place on ext4, XFS or Btrfs, or run "
+		"stint as its owner if that is not root",
+		share->source);
+}
+
+static int open_share(const struct share *share, const struct identity *identity,
+		      struct idmap *idmap)
+{
+	static const uint64_t attributes[] = {
+		[SHARE_SYSTEM] = INERT,
+		[SHARE_DEFAULT] = INERT,
+		[SHARE_RO] = INERT,
+		[SHARE_RW] = INERT & ~MOUNT_ATTR_RDONLY,
+		[SHARE_DEVICE] = INERT & ~MOUNT_ATTR_NODEV,
+	};
+	/* A box that is running may have put a link there since the path was resolved. */
+	AUTO_CLOSE int source =
+		open_resolving(AT_FDCWD, share->source, O_PATH, RESOLVE_NO_SYMLINKS);
+	AUTO_CLOSE int tree =
+		source < 0 ? -1 : clone_tree(source, AT_RECURSIVE, attributes[share->kind]);
+	int r = 0;
+
+	if (tree < 0)
+		return error_errno("cannot show %s", share->source);
+	if (identity->own_uid && share->kind != SHARE_SYSTEM)
+		r = lend_to_box(tree, share, identity, idmap);
+	return r < 0 ? r : fd_take(&tree);
+}
+
+/* Root's box gets a node of its own for a device, so that the host's mode does not matter. */
+static bool is_made_anew(const struct share *share, const struct identity *identity)
+{
+	return share->kind == SHARE_LINK || share->kind == SHARE_COVER ||
+	       (share->kind == SHARE_DEVICE && identity->own_uid &&
+		!S_ISDIR(share->status.st_mode) && path_beneath(share->place, "/dev"));
+}
+
+int shares_open(const struct view *view, const struct identity *identity, int *trees)
+{
+	struct idmap idmap = {.namespace = -1};
+	int r = 0;
+
+	for (size_t i = 0; r >= 0 && i < view->count; i++) {
+		trees[i] = -1;
+		if (!is_made_anew(&view->shares[i], identity))
+			r = trees[i] = open_share(&view->shares[i], identity, &idmap);
+	}
+	fd_close(&idmap.namespace);
+	return MIN(r, 0);
+}
+
+static int open_place(int from, const char *path)
+{
+	return open_resolving(from, path, O_PATH, RESOLVE_NO_MAGICLINKS);
+}
+
+/* Makes nothing in a user's directory. The mode's type is that of the last component. */
+static int make_entry(const struct stage *stage, int parent, const char *name, mode_t mode,
+		      const struct share *share)
+{
+	struct stat status;
+
+	if (fstat(parent, &status) < 0)
+		return -1;
+	if (status.st_dev != stage->own[0] && status.st_dev != stage->own[1]) {
+		errno = ENOENT;
+		return -1;
+	}
+	if (S_ISLNK(mode))
+		return symlinkat(share->source, parent, name);
+	return S_ISDIR(mode) ? mkdirat(parent, name, 0555)
+			     : mknodat(parent, name, mode, share->status.st_rdev);
+}
+
+/* Opens the share's place, and makes what is missing of it. A link is made, and not opened. */
+static int make_place(const struct stage *stage, const struct share *share, mode_t mode)
+{
+	AUTO_CLOSE int at = open_place(AT_FDCWD, share->place);
+	char name[PATH_MAX];
+
+	if (at >= 0 || errno != ENOENT)
+		return fd_take(&at);
+	at = open_place(AT_FDCWD, "/");
+	for (const char *rest = share->place; at >= 0 && path_next(&rest, name);) {
+		AUTO_CLOSE int parent = fd_take(&at);
+
+		at = open_place(parent, name);
+		if (at < 0 && errno == ENOENT &&
+		    make_entry(stage, parent, name, *rest ? S_IFDIR : mode, share) == 0)
+			at = open_place(parent, name);
+	}
+	return fd_take(&at);
+}
+
+/* A read-only mount still leads to the sockets and FIFOs in it. An overlay has copies instead. */
+static int overlay(const struct stage *stage, const struct share *share, int tree)
+{
+	char options[96];
+
+	snprintf(options, sizeof options, "lowerdir=%s:%s", path_of_fd(tree).text,
+		 path_of_fd(stage->empty).text);
+	if (mount("overlay", share->place, "overlay", MS_RDONLY | MS_NOSUID | MS_NODEV, options) ==
+	    0)
+		return 0;
+	return error_set(
+		errno,
+		"cannot show the working directory without its sockets and FIFOs (overlay: "
+		"%s). Add \"--ro .\" to show it as it is, or start in another directory",
+		strerror(errno));
+}
+
+static int attach_tree(const struct stage *stage, const struct share *share, int tree)
+{
+	AUTO_CLOSE int place =
+		make_place(stage, share, S_ISDIR(share->status.st_mode) ? S_IFDIR : S_IFREG | 0444);
+
+	if (place < 0 && errno == ENOENT)
+		return error_set(
+			ENOENT,
+			"cannot show %s at %s: that lies in one of the host's directories, "
+			"and does not exist. Make it there, or choose another place",
+			share->source, share->place);
+	if (place < 0 || move_mount(tree, "", place, "", ATTACH) < 0)
+		return error_errno("cannot show %s at %s", share->source, share->place);
+	return share->kind == SHARE_DEFAULT ? overlay(stage, share, tree) : 0;
+}
+
+/* A file is covered by a device that may not be opened, so that no write seems to succeed. */
+static int attach_cover(const struct stage *stage, const struct share *share)
+{
+	AUTO_CLOSE int place = open_place(AT_FDCWD, share->place);
+	AUTO_CLOSE int cover = -1;
+	struct stat status;
+
+	if (place < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return 0;
+	if (place < 0 || fstat(place, &status) < 0 ||
+	    (cover = clone_tree(S_ISDIR(status.st_mode) ? stage->empty : stage->null, 0, INERT)) <
+		    0 ||
+	    move_mount(cover, "", place, "", ATTACH) < 0)
+		return error_errno("cannot hide %s", share->place);
+	return 0;
+}
+
+static int attach(const struct stage *stage, const struct share *share, int tree)
+{
+	AUTO_CLOSE int made = -1;
+
+	if (tree >= 0)
+		return attach_tree(stage, share, tree);
+	if (share->kind == SHARE_COVER)
+		return attach_cover(stage, share);
+	made = make_place(stage, share,
+			  share->kind == SHARE_LINK ? S_IFLNK
+						    : (share->status.st_mode & S_IFMT) | 0666);
+	/* A link may dangle, or be there already. */
+	if (made >= 0 || (share->kind == SHARE_LINK && (errno == ENOENT || errno == EEXIST)))
+		return 0;
+	return error_errno("cannot make %s in the box", share->place);
+}
+
+int shares_attach(const struct view *view, const int *trees, int scratch)
+{
+	AUTO_CLOSE int empty = -1;
+	AUTO_CLOSE int null = -1;
+	struct stat root_status, scratch_status;
+	struct stage stage;
+	int r = 0;
+
+	if (view->count == 0)
+		return 0;
+	if ((empty = open_place(AT_FDCWD, "/var/empty")) < 0 ||
+	    (null = open_place(AT_FDCWD, "/dev/null")) < 0 || fstat(empty, &root_status) < 0 ||
+	    fstat(scratch, &scratch_status) < 0)
+		return error_errno("cannot use the box's root");
+	stage = (struct stage){empty, null, {root_status.st_dev, scratch_status.st_dev}};
+	for (size_t i = 0; r >= 0 && i < view->count; i++) {
+		AUTO_CLOSE int tree = trees[i];
+
+		r = attach(&stage, &view->shares[i], tree);
+	}
+	return r;
+}

@@ -1,0 +1,58 @@
+/* The plan of what a box sees of the file system. Making it mounts nothing. */
+#pragma once
+
+#include <stint/spec.h>
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+#include "base/path.h"
+
+enum share_kind {
+	SHARE_SYSTEM,  /* read-only, with a stranger's rights */
+	SHARE_DEFAULT, /* the working directory: read-only, and without its sockets and FIFOs */
+	SHARE_RO,
+	SHARE_RW,
+	SHARE_DEVICE,
+	SHARE_LINK,  /* the source is the link's text */
+	SHARE_COVER, /* hides what is at its place */
+};
+
+struct share {
+	enum share_kind kind;
+	char *source; /* on the host; absolute, and free of links */
+	char *place;  /* in the box */
+	struct stat status;
+};
+
+struct view {
+	bool sandboxed; /* if not, everything shows, and there are no shares */
+	bool net;
+	char *root; /* replaces the host's system files, or NULL */
+	char *cwd;  /* the caller's, or NULL if it has no path */
+	char *start;
+	/* In the order of mounting: parents before what lies in them, and covers last. */
+	struct share *shares;
+	size_t count;
+};
+
+/* Relative paths start from this process's working directory. view_free also follows a failure. */
+int view_plan(const struct stint_spec *spec, const char *home, struct view *view);
+int view_add(struct view *view, enum share_kind kind, const char *source, const char *place);
+/* Covers what is to be hidden, wherever it shows. No share may be added after this. */
+int view_finish(const struct stint_spec *spec, struct view *view);
+void view_free(struct view *view);
+
+enum origin {
+	ORIGIN_NONE,
+	ORIGIN_SYSTEM,
+	ORIGIN_SHARE,
+};
+
+/* Which of the host's paths shows at an absolute path of the box, going by names alone. */
+enum origin view_origin(const struct view *view, const char *place, char source[PATH_MAX]);
+/* Whether the host's path shows at the same path. */
+bool view_shows(const struct view *view, const char *path);
+bool view_has(const struct view *view, enum share_kind kind);
+
+/* Equal bytes mean that a box built from one view serves for the other. */
+void view_pack(const struct view *view, struct buffer *to);

@@ -1,0 +1,140 @@
+/* Guessing which part of the sandbox made a program fail. */
+#include <libgen.h>
+#include <stdio.h>
+
+#include "base/io.h"
+#include "base/strv.h"
+#include "supervisor/job.h"
+
+/* Paths in a longer command are not looked at. */
+#define ARGUMENTS_MAX 256
+
+/* Whether the path, as the program would use it, names a file of the host that the box lacks. */
+static bool is_out_of_sight(const struct view *view, const char *path, char real[PATH_MAX])
+{
+	static const char *const private[] = {"/dev", "/proc", NULL};
+	char named[PATH_MAX], place[PATH_MAX], source[PATH_MAX];
+
+	if (!*path || (*path != '/' && !view->cwd) ||
+	    path_join(view->cwd ?: "/", path, named) < 0 ||
+	    path_join(view->start, path, place) < 0 || !realpath(named, real))
+		return false;
+	FOR_EACH_STRING (directory, private)
+		if (path_beneath(named, *directory))
+			return false;
+	if (streq(real, "/") || streq(real, "/tmp") || streq(real, "/etc") ||
+	    view_shows(view, real))
+		return false;
+	return !streq(named, real) || view_origin(view, place, source) == ORIGIN_NONE;
+}
+
+/* A directory of home such as ~/.pyenv, or else what holds the program's bin directory. */
+static bool find_toolchain(const char *program, const char *home, char prefix[PATH_MAX])
+{
+	const char *rest = home ? path_beneath(program, home) : NULL;
+	char *last;
+
+	snprintf(prefix, PATH_MAX, "%s", program);
+	if (rest && after_prefix(rest, "/.") &&
+	    (last = strchr(prefix + (rest - program) + 1, '/'))) {
+		*last = '\0';
+		return true;
+	}
+	last = strrchr(dirname(prefix), '/');
+	if (!last || last == prefix || !streq(last, "/bin"))
+		return false;
+	*last = '\0';
+	return !home || !streq(prefix, home);
+}
+
+static bool put_missing(struct buffer *to, const char *path, const char *share)
+{
+	buffer_printf(to, "the box does not see %s; to show it, add --ro %s", path, share);
+	return true;
+}
+
+static bool about_the_exec(const struct job *job, struct buffer *to)
+{
+	const struct view *view = &job->plan.blueprint.view;
+	const char *program = job->plan.program.source;
+	AUTO_CLOSE int file = -1;
+	char real[PATH_MAX], prefix[PATH_MAX], line[256], *rest = line + 2;
+
+	if (!is_out_of_sight(view, program, real)) {
+		file = open(program, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+		if (file < 0 || io_read_text(file, line, sizeof line) < 0 ||
+		    !after_prefix(line, "#!"))
+			return false;
+		rest += strspn(rest, " \t");
+		rest[strcspn(rest, " \t\n")] = '\0';
+		if (!is_out_of_sight(view, rest, real))
+			return false;
+	}
+	return put_missing(to, real,
+			   find_toolchain(real, job->request->home, prefix) ? prefix : real);
+}
+
+static bool about_arguments(const struct job *job, struct buffer *to)
+{
+	const char *const *command = job->request->command;
+	char real[PATH_MAX];
+
+	for (size_t i = 1; i < ARGUMENTS_MAX && command[i]; i++)
+		if (is_out_of_sight(&job->plan.blueprint.view, command[i], real))
+			return put_missing(to, real, real);
+	return false;
+}
+
+static bool about_the_toolchain(const struct job *job, struct buffer *to)
+{
+	const struct command_file *program = &job->plan.program;
+	char prefix[PATH_MAX];
+
+	if (!program->alone || !find_toolchain(program->source, job->request->home, prefix))
+		return false;
+	buffer_printf(
+		to, "of %s the box sees only the program's own file; to show the rest, add --ro %s",
+		prefix, prefix);
+	return true;
+}
+
+static bool about_denials(const struct stint_report *report, struct buffer *to)
+{
+	if (report->denied_count <= 0)
+		return false;
+	buffer_printf(
+		to,
+		"the policy denied %s%s; \"stint policy learn\" writes one for --policy that allows what the program needs",
+		report->denied[0].name, report->denied_count > 1 ? " and more" : "");
+	return true;
+}
+
+static bool about_writing(const struct job *job, struct buffer *to)
+{
+	if (!job->box->page->outcome.may_want_to_write ||
+	    !view_has(&job->plan.blueprint.view, SHARE_DEFAULT))
+		return false;
+	buffer_printf(
+		to,
+		"the working directory is read-only in the box; if the program must write there, add --rw .");
+	return true;
+}
+
+char *hint_for(const struct job *job, const struct stint_report *report)
+{
+	struct buffer text = {0};
+	bool found = false;
+
+	if (job->request->spec.no_sandbox)
+		return NULL;
+	if (job->box->page->exec_errno == ENOENT)
+		found = about_the_exec(job, &text);
+	else if (report->verdict == STINT_SYSCALL)
+		found = about_denials(report, &text);
+	else if (report->verdict == STINT_EXIT || report->verdict == STINT_SIGNAL)
+		found = about_the_toolchain(job, &text) || about_arguments(job, &text) ||
+			about_denials(report, &text) || about_writing(job, &text);
+	if (!found || text.failed)
+		buffer_free(&text);
+	return (char *)text.data;
+}

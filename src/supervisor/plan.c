@@ -1,0 +1,115 @@
+#include "supervisor/plan.h"
+
+#include <fcntl.h>
+
+#include "model/policy.h"
+
+#define DEFAULT_PIDS 1024
+
+/* Without a sandbox the program starts in the request's directory, so that one is replaced. */
+static int enter_host_directory(struct request *request, const char *path)
+{
+	AUTO_CLOSE int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (directory < 0)
+		return error_errno("--chdir: %s", path);
+	fd_close(&request->directory);
+	request->directory = fd_take(&directory);
+	return 0;
+}
+
+int plan_box(struct request *request, bool foreground, struct plan *plan)
+{
+	const struct stint_spec *spec = &request->spec;
+	struct blueprint *blueprint = &plan->blueprint;
+	int r = streams_plan(request, &plan->streams);
+
+	if (r < 0 || (r = view_plan(spec, request->home, &blueprint->view)) < 0)
+		return r;
+	if (!spec->no_sandbox)
+		r = identity_choose(&blueprint->identity);
+	else if (spec->chdir)
+		r = enter_host_directory(request, spec->chdir);
+	if (r < 0)
+		return r;
+	/* With the caller's uid, a sandboxed program could signal the caller's process group. */
+	blueprint->share_session = foreground && plan->streams.terminal &&
+				   (spec->no_sandbox || blueprint->identity.own_uid);
+	plan->program_error =
+		command_find(spec, request->command[0], request_getenv(request, "PATH"),
+			     &blueprint->view, &plan->program);
+	if (plan->program_error < 0 && plan->program_error != -ENOENT &&
+	    plan->program_error != -EACCES)
+		return plan->program_error;
+	return view_finish(spec, &blueprint->view);
+}
+
+static int refuse(const char *what, const struct cgroups_feature *feature)
+{
+	return error_set(ENOTSUP, "cannot limit %s: %s", what, feature->why_not);
+}
+
+/* The kernel counts a uid's tasks in each user namespace apart. There, init's are among them. */
+static uint64_t task_rlimit(const struct plan *plan)
+{
+	uint64_t inits =
+		plan->blueprint.identity.own_uid ? 0 : 1 + streams_relay_count(&plan->streams);
+
+	return plan->terms.limits.pids + inits;
+}
+
+int plan_limits(const struct request *request, const struct cgroups_support *support,
+		struct plan *plan)
+{
+	const struct stint_spec *spec = &request->spec;
+	struct stint_enforced_by *by = &plan->enforced_by;
+	struct terms *terms = &plan->terms;
+
+	*by = (struct stint_enforced_by){
+		.time = STINT_BY_INIT,
+		.cpu_time = support->tree.by ? STINT_BY_INIT : STINT_BY_NOTHING,
+		.memory = support->memory.by,
+		.pids = support->pids.by
+				?: spec->no_sandbox ? STINT_BY_NOTHING
+						    : STINT_BY_RLIMIT,
+		.cpus = support->cpus.by ?: STINT_BY_AFFINITY,
+	};
+	if (spec->memory_bytes && !by->memory)
+		return refuse("memory", &support->memory);
+	if (spec->cpu_time_ns && !by->cpu_time)
+		return refuse("CPU time", &support->tree);
+	if (spec->pids && !by->pids)
+		return refuse("processes", &support->pids);
+
+	plan->time_ns = spec->time_ns ?: spec->cpu_time_ns ? 3 * spec->cpu_time_ns + STINT_SEC : 0;
+	terms->limits.memory_bytes = spec->memory_bytes ?: support->memory_bytes / 2;
+	terms->limits.pids = spec->pids ?: DEFAULT_PIDS;
+	terms->disk_bytes = spec->disk_bytes ?: terms->limits.memory_bytes;
+	terms->stack_bytes = spec->stack_bytes;
+	terms->task_rlimit = by->pids == STINT_BY_RLIMIT ? task_rlimit(plan) : 0;
+	if (spec->no_sandbox)
+		return 0;
+	return policy_load(spec, support->cpus.by ? 0 : FILTER_FIX_PLACEMENT, &plan->filter);
+}
+
+void plan_free(struct plan *plan)
+{
+	view_free(&plan->blueprint.view);
+	buffer_free(&plan->filter);
+}
+
+void plan_pack(const struct plan *plan, struct buffer *to)
+{
+	const struct terms *terms = &plan->terms;
+	const uint64_t numbers[] = {plan->blueprint.share_session,
+				    terms->limits.memory_bytes,
+				    terms->limits.pids,
+				    terms->disk_bytes,
+				    terms->stack_bytes,
+				    terms->task_rlimit,
+				    plan->filter.size};
+
+	buffer_put(to, numbers, sizeof numbers);
+	buffer_put(to, plan->filter.data, plan->filter.size);
+	view_pack(&plan->blueprint.view, to);
+}

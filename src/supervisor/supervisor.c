@@ -1,0 +1,89 @@
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/rundir.h"
+#include "supervisor/job.h"
+
+static void on_leases_changed(void *data)
+{
+	struct supervisor *supervisor = data;
+
+	leases_drain(supervisor->leases);
+	supervisor->retry = true;
+}
+
+static int start(struct supervisor *supervisor)
+{
+	struct yard *yard = &supervisor->yard;
+	int r;
+
+	/* If it is ignored, no child can be waited for. */
+	signal(SIGCHLD, SIG_DFL);
+	if ((r = limits_raise_files()) < 0 || (r = rundir_fd()) < 0 ||
+	    (r = yard->loop = loop_new()) < 0 || (r = cgroups_open(&yard->cgroups)) < 0 ||
+	    (r = leases_open(&supervisor->leases)) < 0)
+		return r;
+	/* Without BPF, each init holds the limits alone, and the reports say so. */
+	watch_open(&yard->watch);
+	return supervisor->role == SUPERVISOR_SERVICE ? pool_new(yard, &supervisor->pool) : 0;
+}
+
+int supervisor_new(enum supervisor_role role, struct supervisor **ret)
+{
+	struct supervisor *supervisor = malloc(sizeof *supervisor);
+	int r;
+
+	if (!supervisor)
+		return error_no_memory();
+	*supervisor = (struct supervisor){.role = role,
+					  .yard.loop = -1,
+					  .leases_changed = {-1, on_leases_changed, supervisor}};
+	TAILQ_INIT(&supervisor->waiting);
+	TAILQ_INIT(&supervisor->running);
+	r = start(supervisor);
+	if (r < 0)
+		supervisor_free(supervisor);
+	else
+		*ret = supervisor;
+	return r;
+}
+
+int supervisor_loop(const struct supervisor *supervisor)
+{
+	return supervisor->yard.loop;
+}
+
+int supervisor_step(struct supervisor *supervisor)
+{
+	int r = loop_step(supervisor->yard.loop,
+			  supervisor->pool ? pool_expire(supervisor->pool) : NEVER);
+
+	while (supervisor->retry)
+		jobs_retry(supervisor);
+	return r;
+}
+
+void supervisor_free(struct supervisor *supervisor)
+{
+	struct job *job;
+
+	if (!supervisor)
+		return;
+	pool_free(pointer_take(&supervisor->pool));
+	while ((job = TAILQ_FIRST(&supervisor->waiting)))
+		job_cancel(job, SIGTERM);
+	TAILQ_FOREACH (job, &supervisor->running, link)
+		job_cancel(job, SIGTERM);
+	/* If even waiting fails, the boxes end with this process. */
+	for (int failures = 0; supervisor->yard.box_count > 0;
+	     failures += supervisor_step(supervisor) < 0)
+		if (failures > 1)
+			return;
+	if (supervisor->leases)
+		leases_close(supervisor->leases);
+	watch_close(supervisor->yard.watch);
+	cgroups_close(supervisor->yard.cgroups);
+	fd_close(&supervisor->yard.loop);
+	free(supervisor);
+}

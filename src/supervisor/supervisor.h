@@ -1,0 +1,42 @@
+/* Runs jobs in boxes. It has one thread, and a process has at most one. */
+#pragma once
+
+#include <stint/report.h>
+
+#include "model/request.h"
+
+struct supervisor;
+struct job;
+
+enum supervisor_role {
+	SUPERVISOR_FOREGROUND, /* for one job, which may have this process's terminal */
+	SUPERVISOR_SERVICE,    /* for many, with boxes prepared ahead */
+};
+
+/* Whoever waits for a job. */
+struct job_owner {
+	/* Called once, maybe from job_start. With a negative errno, there is no report. */
+	void (*done)(struct job_owner *owner, int result, struct stint_report *report);
+	struct job *job; /* NULL before job_start, and from the call of `done` */
+};
+
+int supervisor_new(enum supervisor_role role, struct supervisor **ret);
+/* Cancels every job, and returns when every box is gone. Takes NULL. */
+void supervisor_free(struct supervisor *supervisor);
+
+/* For base/loop.h, to add other sources. */
+int supervisor_loop(const struct supervisor *supervisor);
+/* Waits for one event, and handles it. */
+int supervisor_step(struct supervisor *supervisor);
+
+/* Takes over the request, whose relative paths start from this process's working directory. */
+void job_start(struct supervisor *supervisor, struct request *request, struct job_owner *owner);
+
+/* The signal is only for the report's exit status. */
+void job_cancel(struct job *job, int signal);
+
+/*
+ * Passes on a signal from the terminal, unless the program has had it from there. If the program
+ * dies of it, the job counts as cancelled.
+ */
+void job_signal(struct job *job, int signal);
