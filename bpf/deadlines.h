@@ -60,7 +60,7 @@ static int on_timer(void *map, __u32 *cpu, struct seat *seat)
 		timer_set(seat, now + STEP_MIN_NS, now);
 		return 0;
 	}
-	if (seat->cgroup_id == box->cgroup_id)
+	if (seat_holds(seat, box, task))
 		seat_book(seat, box, task, false, now);
 	deadline_judge(box, now);
 	if (!box->end)

@@ -21,6 +21,7 @@ struct seat {
 	struct bpf_timer timer;
 	__s64 expires;
 	__u64 cgroup_id; /* 0 unless a member of a live box runs here */
+	__u64 task;      /* that member's address */
 	__s64 since;     /* the last booking; the next two are as of then */
 	__s64 runtime;
 	__s64 stolen;
@@ -93,6 +94,7 @@ static __always_inline void seat_take(struct seat *seat, struct watch_slot *box,
 				      const struct task_struct *task, bool at_switch, __s64 now)
 {
 	seat->cgroup_id = box->cgroup_id;
+	seat->task = (__u64)task;
 	seat->since = now;
 	seat->runtime = task->se.sum_exec_runtime;
 	seat->stolen = at_switch ? stolen_as_counted(task) : stolen_by_now(task);
@@ -121,10 +123,18 @@ static __noinline void seat_book(struct seat *seat, struct watch_slot *box,
 	seat->stolen = stolen;
 }
 
-static __always_inline void seat_leave(struct seat *seat, struct watch_slot *box,
-				       const struct task_struct *task, __s64 now)
+static __always_inline bool seat_holds(const struct seat *seat, const struct watch_slot *box,
+				       const struct task_struct *task)
 {
-	seat_book(seat, box, task, true, now);
-	__sync_fetch_and_add(&box->in_flight, ((__u64)now << SEATED_BITS) - 1);
-	*seat_trace(seat, box) = now;
+	return seat->cgroup_id == box->cgroup_id && seat->task == (__u64)task;
+}
+
+/* Whatever was not booked is dropped. */
+static __always_inline void seat_vacate(struct seat *seat)
+{
+	struct watch_slot *box = live_box(seat->cgroup_id);
+
+	if (box)
+		__sync_fetch_and_add(&box->in_flight, ((__u64)seat->since << SEATED_BITS) - 1);
+	seat->cgroup_id = 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What a box's threads do while they do not run. No limit depends on this. */
+/* What a box's threads do while they have no seat. */
 #pragma once
 
 #include "seats.h"
@@ -14,6 +14,7 @@ enum thread_state {
 
 struct thread {
 	__s64 since;
+	__s64 runtime; /* the scheduler's count when it last lost a seat */
 	enum thread_state state;
 	__u32 cpu; /* where it last ran */
 };
@@ -59,9 +60,28 @@ static __always_inline void thread_born(struct task_struct *task, struct watch_s
 		box->missed = true;
 		return;
 	}
-	*thread = (struct thread){.since = now, .state = THREAD_RUNNING, .cpu = cpu};
+	*thread = (struct thread){.since = now,
+				  .runtime = task->se.sum_exec_runtime,
+				  .state = THREAD_RUNNING,
+				  .cpu = cpu};
 	if (cpu == NO_CPU)
 		thread_become(thread, box, THREAD_WAITING, now);
+}
+
+/* The kernel may skip a hook. If it skipped a switch to this thread, the thread ran unbooked. */
+static __noinline void thread_catch_up(struct task_struct *task, struct watch_slot *box, __s64 now)
+{
+	struct thread *thread = thread_of(task);
+	__s64 unseen;
+
+	if (!thread || thread->state == THREAD_RUNNING)
+		return;
+	unseen = task->se.sum_exec_runtime - thread->runtime;
+	thread->runtime += unseen;
+	if (unseen > 0 && box_clock(box, now) > thread->since) {
+		__sync_fetch_and_add(&box->cpu, unseen);
+		thread->since += unseen;
+	}
 }
 
 /* How long others have had this CPU while the box waited. Gives each stretch once. */
@@ -104,8 +124,10 @@ static __always_inline void thread_switch_out(struct task_struct *task, struct w
 {
 	struct thread *thread = thread_of(task);
 
-	if (thread)
+	if (thread) {
 		thread_become(thread, box, runnable ? THREAD_WAITING : THREAD_BLOCKED, now);
+		thread->runtime = task->se.sum_exec_runtime;
+	}
 	if (box->end)
 		return;
 	__sync_fetch_and_add(&box->switches, 1);

@@ -53,6 +53,7 @@ int BPF_PROG(on_exec, struct task_struct *task)
 	__sync_fetch_and_add(&table.live, 1);
 	box->started = now;
 	thread_born(task, box, cpu, now);
+	seat_vacate(seat);
 	seat->idle = false;
 	seat_take(seat, box, task, false, now);
 	deadline_plan(seat, box, now);
@@ -82,6 +83,15 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 	return 0;
 }
 
+static __always_inline void account(struct seat *seat, struct watch_slot *box,
+				    struct task_struct *task, bool at_switch, __s64 now)
+{
+	if (seat_holds(seat, box, task))
+		seat_book(seat, box, task, at_switch, now);
+	else
+		thread_catch_up(task, box, now);
+}
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
 {
@@ -96,17 +106,19 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	seat = seat_at(cpu);
 	if (!seat)
 		return 0;
-	from = seat->cgroup_id ? live_box(seat->cgroup_id) : NULL;
-	seat->cgroup_id = 0;
-	seat->idle = next->pid == 0;
+	from = live_box(cgroup_of(prev));
 	if (from) {
 		now = bpf_ktime_get_ns();
-		seat_leave(seat, from, prev, now);
+		account(seat, from, prev, true, now);
+		*seat_trace(seat, from) = now;
 		thread_switch_out(prev, from, preempted || prev->__state == TASK_RUNNING, now);
 	} else if (prev->pid == 0) {
 		now = bpf_ktime_get_ns();
 		seat->idle_until = now;
 	}
+	if (seat->cgroup_id)
+		seat_vacate(seat);
+	seat->idle = next->pid == 0;
 	to = live_box(cgroup_of(next));
 	if (to) {
 		now = now ?: bpf_ktime_get_ns();
@@ -139,8 +151,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	now = bpf_ktime_get_ns();
 	end_if_last(box, task, now);
 	/* The accounts may be read before this thread's last switch. */
-	if (seat->cgroup_id == box->cgroup_id)
-		seat_book(seat, box, task, false, now);
+	account(seat, box, task, false, now);
 	__sync_fetch_and_add(&box->threads, -1);
 	seat_unlock(seat);
 	return 0;

@@ -30,7 +30,7 @@ static bool has_function(const struct btf *kernel, const char *name)
 	return btf__find_by_name_kind(kernel, name, BTF_KIND_FUNC) > 0;
 }
 
-static int fit_to_kernel(struct watch_bpf *programs)
+static int fit_to_kernel(struct watch_bpf *programs, bool trace_functions)
 {
 	struct btf *kernel = btf__load_vmlinux_btf();
 	int64_t queue, steal;
@@ -45,7 +45,7 @@ static int fit_to_kernel(struct watch_bpf *programs)
 		programs->rodata->steal_counter_offset = steal - queue;
 	programs->rodata->can_disable_preemption = has_function(kernel, "bpf_preempt_disable");
 	bpf_program__set_autoload(programs->progs.on_teardown,
-				  has_function(kernel, "exit_mm_release"));
+				  trace_functions && has_function(kernel, "exit_mm_release"));
 	btf__free(kernel);
 	return 0;
 }
@@ -63,14 +63,14 @@ static int prepare_seats(const struct watch_bpf *programs)
 	return 0;
 }
 
-static int load(struct watch_bpf *programs)
+static int load(struct watch_bpf *programs, bool trace_functions)
 {
 	int cpus = libbpf_num_possible_cpus(), r;
 
 	if (cpus < 0)
 		return error_set(-cpus, "cannot count the CPUs: %s", strerror(-cpus));
 	bpf_map__set_max_entries(programs->maps.seats, (uint32_t)cpus);
-	r = fit_to_kernel(programs);
+	r = fit_to_kernel(programs, trace_functions);
 	if (r < 0)
 		return r;
 	if (watch_bpf__load(programs) < 0)
@@ -99,28 +99,38 @@ static int attach(const struct bpf_program *program)
 
 static int publish(const struct watch_bpf *programs)
 {
-	const struct bpf_program *needed[] = {
-		programs->progs.on_switch, programs->progs.on_wakeup, programs->progs.on_birth,
-		programs->progs.on_exit,   programs->progs.on_exec,
-	};
+	struct bpf_program *program;
 	int r;
 
-	for (size_t i = 0; i < LENGTH(needed); i++) {
-		r = attach(needed[i]);
+	bpf_object__for_each_program(program, programs->obj)
+	{
+		if (program == programs->progs.prepare_seat || !bpf_program__autoload(program))
+			continue;
+		r = attach(program);
 		if (r < 0)
 			return r;
 	}
-	/* Where functions cannot be traced, the exit is seen at its tracepoint alone. */
-	if (bpf_program__autoload(programs->progs.on_teardown))
-		attach(programs->progs.on_teardown);
 	/* The kernel frees a map's timers when user space no longer holds it. */
 	r = pin(bpf_map__fd(programs->maps.seats), "seats");
 	return r < 0 ? r : pin(bpf_map__fd(programs->maps.bss), PIN_TABLE);
 }
 
+static int install_variant(bool trace_functions)
+{
+	struct watch_bpf *programs = watch_bpf__open();
+	int r;
+
+	if (!programs)
+		return error_errno("cannot open the BPF programs");
+	r = load(programs, trace_functions);
+	if (r >= 0)
+		r = publish(programs);
+	watch_bpf__destroy(programs);
+	return r;
+}
+
 static int install(int lock)
 {
-	struct watch_bpf *programs;
 	char path[PATH_MAX];
 	int r = pins_prepare(lock);
 
@@ -129,15 +139,13 @@ static int install(int lock)
 	r = pins_clear(lock);
 	if (r < 0)
 		return r;
-	programs = watch_bpf__open();
-	if (!programs)
-		return error_errno("cannot open the BPF programs");
-	r = load(programs);
-	if (r >= 0)
-		r = publish(programs);
-	watch_bpf__destroy(programs);
-	if (r < 0)
+	/* Some hosts allow tracepoints alone, and there on_teardown is left out. */
+	for (int trace_functions = 1; trace_functions >= 0; trace_functions--) {
+		r = install_variant(trace_functions);
+		if (r >= 0)
+			break;
 		pins_clear(lock);
+	}
 	return r;
 }
 
