@@ -175,9 +175,14 @@ bool bubblewrap_true(struct command *ret)
 
 bool nsjail_true(struct command *ret)
 {
+	/* By default it runs the program at the lowest priority. */
 	command_add(ret, WORDS("nsjail", "--mode", "o", "--really_quiet", "--chroot", "/",
-			       "--time_limit", "10", "--cgroup_mem_max", "268435456",
-			       "--cgroup_pids_max", "1024"));
+			       "--nice_level", "0", "--time_limit", "10", "--cgroup_mem_max",
+			       "268435456", "--cgroup_pids_max", "1024"));
+	/* Root needs no user namespace to give the program a uid without rights. */
+	if (geteuid() == 0)
+		command_add(ret, WORDS("--disable_clone_newuser", "--user", "65534", "--group",
+				       "65534"));
 	if (nests[MEMORY].path && nests[PIDS].path)
 		command_add(ret, WORDS("--cgroup_mem_mount", nests[MEMORY].path,
 				       "--cgroup_mem_parent", ".", "--cgroup_pids_mount",
