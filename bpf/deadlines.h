@@ -47,7 +47,7 @@ static __always_inline void deadline_judge(struct watch_slot *box, __s64 now)
 }
 
 /* The task that the timer was set for may be long gone: only the current one counts. */
-static int on_timer(void *map, __u32 *cpu, struct seat *seat)
+static int on_timer(__attribute__((unused)) void *map, __u32 *cpu, struct seat *seat)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct watch_slot *box = live_box(cgroup_of(task));

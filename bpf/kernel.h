@@ -45,6 +45,11 @@ struct sched_entity {
 	struct cfs_rq *cfs_rq;
 } RELOCATED;
 
+struct sched_info {
+	unsigned long long run_delay;
+	unsigned long long last_queued;
+} RELOCATED;
+
 typedef struct {
 	int counter;
 } RELOCATED atomic_t;
@@ -59,6 +64,7 @@ struct task_struct {
 	int pid;
 	int tgid;
 	struct sched_entity se;
+	struct sched_info sched_info;
 	struct signal_struct *signal;
 	struct css_set *cgroups;
 } RELOCATED;

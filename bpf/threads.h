@@ -9,12 +9,13 @@
 enum thread_state {
 	THREAD_RUNNING,
 	THREAD_WAITING,
-	THREAD_BLOCKED,
+	THREAD_BLOCKED, /* or woken since, which shows when it next runs */
 };
 
 struct thread {
 	__s64 since;
-	__s64 runtime; /* the scheduler's count when it last lost a seat */
+	__s64 runtime; /* this and the next: the scheduler's counts when it last lost a seat */
+	__s64 delay;
 	enum thread_state state;
 	__u32 cpu; /* where it last ran */
 };
@@ -46,6 +47,33 @@ static __always_inline void thread_become(struct thread *thread, struct watch_sl
 		box->wanted_since = now;
 	thread->state = state;
 	thread->since = now;
+}
+
+static __always_inline bool delay_is_counted(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->sched_info) && bpf_core_field_exists(task->se.cfs_rq);
+}
+
+/*
+ * Dates the wake-up of a thread that is about to run, from the scheduler's count of its time in
+ * run queues. A hook on wake-ups would nearly double what other programs pay.
+ */
+static __always_inline void thread_woke(struct thread *thread, const struct task_struct *task,
+					struct watch_slot *box, __s64 now)
+{
+	__s64 waited, woke;
+
+	if (!delay_is_counted(task)) {
+		box->missed = true;
+		return;
+	}
+	waited = task->sched_info.run_delay - thread->delay;
+	if (task->sched_info.last_queued)
+		waited += task->se.cfs_rq->rq->clock - task->sched_info.last_queued;
+	woke = max(now - max(waited, 0), thread->since);
+	thread_become(thread, box, THREAD_WAITING, woke);
+	if (woke < box->wanted_since)
+		box->wanted_since = woke;
 }
 
 /* A thread with no CPU waits for its first. */
@@ -106,6 +134,8 @@ static __always_inline void thread_switch_in(struct task_struct *task, struct wa
 
 	if (!thread)
 		return;
+	if (thread->state == THREAD_BLOCKED)
+		thread_woke(thread, task, box, now);
 	foreign = take_foreign(seat, box, now);
 	if (thread->cpu != cpu && thread->cpu != NO_CPU) {
 		/* It may have waited where it came from. */
@@ -127,6 +157,8 @@ static __always_inline void thread_switch_out(struct task_struct *task, struct w
 	if (thread) {
 		thread_become(thread, box, runnable ? THREAD_WAITING : THREAD_BLOCKED, now);
 		thread->runtime = task->se.sum_exec_runtime;
+		if (delay_is_counted(task))
+			thread->delay = task->sched_info.run_delay;
 	}
 	if (box->end)
 		return;

@@ -72,17 +72,6 @@ int BPF_PROG(on_birth, struct task_struct *task)
 	return 0;
 }
 
-SEC("tp_btf/sched_wakeup")
-int BPF_PROG(on_wakeup, struct task_struct *task)
-{
-	struct watch_slot *box = table.live ? live_box(cgroup_of(task)) : NULL;
-	struct thread *thread = box ? thread_of(task) : NULL;
-
-	if (thread && thread->state == THREAD_BLOCKED)
-		thread_become(thread, box, THREAD_WAITING, bpf_ktime_get_ns());
-	return 0;
-}
-
 static __always_inline void account(struct seat *seat, struct watch_slot *box,
 				    struct task_struct *task, bool at_switch, __s64 now)
 {

@@ -90,6 +90,26 @@ UNIT_TEST(a_neighbour_on_the_cpu_survives_and_is_foreign)
 	assert_int_equal(sched->migrations, 0);
 }
 
+UNIT_TEST(the_wait_after_a_wake_up_is_not_sleep)
+{
+	const struct stint_sched *sched;
+	struct rig rig;
+	pid_t neighbour;
+
+	rig_make(&rig, 1);
+	neighbour = rig_spawn(&rig, false, "spin");
+	rig_start(&rig, "doze-meekly", 0, 0);
+	rig_finish(&rig);
+	kill(neighbour, SIGKILL);
+	waitpid(neighbour, NULL, 0);
+
+	sched = &rig.result.sched;
+	assert_true(rig.record->queued_ns > 0);
+	assert_in_range(sched->waiting_ns, rig.record->queued_ns * 9 / 10, rig.wall_ns);
+	assert_in_range(sched->foreign_ns, rig.record->queued_ns / 2, sched->waiting_ns);
+	assert_true(sched->blocked_ns >= (int64_t)(NAPS * NAP_NS / 2));
+}
+
 UNIT_TEST(boxes_on_one_cpu_keep_their_own_limits)
 {
 	struct rig brief, lasting;
@@ -242,6 +262,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(sleep_is_not_cpu_time),
 		cmocka_unit_test(limits_near_the_largest_number_do_not_wrap),
 		cmocka_unit_test(a_neighbour_on_the_cpu_survives_and_is_foreign),
+		cmocka_unit_test(the_wait_after_a_wake_up_is_not_sleep),
 		cmocka_unit_test(boxes_on_one_cpu_keep_their_own_limits),
 		cmocka_unit_test(an_exec_before_arming_starts_nothing),
 		cmocka_unit_test(the_first_ending_stands_and_kills),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -20,6 +21,7 @@
 struct record {
 	volatile uint64_t last_ns; /* the last instant that any thread saw */
 	volatile uint64_t cpu_at_start_ns, cpu_at_end_ns;
+	volatile uint64_t queued_ns;
 	volatile long switches;
 	volatile bool go;
 };
@@ -71,6 +73,29 @@ static inline void *doze(void *unused)
 		nap(NAP_NS);
 	own_record->last_ns = clock_now();
 	return unused;
+}
+
+static inline uint64_t own_queued_ns(void)
+{
+	FILE *file = fopen("/proc/self/schedstat", "re");
+	char line[128] = "", *second;
+
+	if (!file)
+		return 0;
+	second = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+	fclose(file);
+	return second ? strtoull(second, NULL, 10) : 0;
+}
+
+/* Under this policy a thread that wakes preempts nobody. */
+static inline void doze_meekly(void)
+{
+	uint64_t before;
+
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+	before = own_queued_ns();
+	doze(NULL);
+	own_record->queued_ns = own_queued_ns() - before;
 }
 
 static inline void *await_go(void *unused)
@@ -127,6 +152,8 @@ static inline void payload_run(const char *name)
 		work(NULL);
 	} else if (streq(name, "doze")) {
 		doze(NULL);
+	} else if (streq(name, "doze-meekly")) {
+		doze_meekly();
 	} else if (streq(name, "await-go")) {
 		await_go(NULL);
 	} else if (streq(name, "fill-memory")) {
