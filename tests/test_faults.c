@@ -202,9 +202,10 @@ TEST(each_step_of_init_can_fail)
 	fail_each_call_of(1);
 }
 
+/* As root, init first makes a process for the map of owners. */
 TEST(each_step_of_the_programs_process_can_fail)
 {
-	fail_each_call_of(2);
+	fail_each_call_of(geteuid() == 0 ? 3 : 2);
 }
 
 int main(void)

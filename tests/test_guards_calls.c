@@ -91,13 +91,13 @@ TEST(cannot_pass_the_filter_with_io_uring)
 	expect_guard("", "$PAYLOAD io_uring");
 }
 
-TEST(a_call_newer_than_the_policy_gets_enosys)
+TEST(a_call_newer_than_the_policy_is_denied)
 {
 	const char *command = call(NUMBER_OF_CACHESTAT, "-1 0 0 0");
 
 	shell_ok("$STINT policy learn -- $PAYLOAD call %d -1 0 0 0 >old.json; test -s old.json",
 		 SYS_close);
-	expect_equal(box("--policy old.json %s", command)->out, "ENOSYS\n");
+	expect_equal(box("--policy old.json %s", command)->out, "EPERM\n");
 	expect_equal(box("%s", call(4000, "0 0 0 0"))->out, "ENOSYS\n");
 	skip_unless(streq(shell("%s", command)->out, "EBADF\n"),
 		    "the host refuses it outside a box too");

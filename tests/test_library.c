@@ -59,8 +59,7 @@ TEST(what_stint_could_not_do_is_an_errno_and_a_message)
 		stint_run(supervisor, WORDS("true"), SPEC(.ro = WORDS("missing/path")), report),
 		-ENOENT);
 	expect_contains(stint_last_error(), "missing/path");
-	assert_int_equal(stint_run(supervisor, WORDS("no-such-program"), NULL, report), -ENOENT);
-	expect_contains(stint_last_error(), "no-such-program");
+	assert_int_equal(library_run(supervisor, WORDS("no-such-program"), NULL)->exit_status, 127);
 	assert_int_equal(stint_run(supervisor, WORDS(NULL), NULL, report), -EINVAL);
 	assert_int_equal(stint_run(supervisor, WORDS("true"), &(struct stint_spec){0}, report),
 			 -EINVAL);

@@ -25,6 +25,14 @@ enum stint_verdict {
 	STINT_DISK,
 	STINT_SYSCALL,
 	STINT_CANCELLED,
+	STINT_WRONG,
+};
+
+/* Of a program and its interactor. */
+enum stint_party {
+	STINT_NEITHER,
+	STINT_PROGRAM,
+	STINT_INTERACTOR,
 };
 
 /* What holds a limit. */
@@ -78,8 +86,8 @@ struct stint_report {
 
 	char **command;
 	enum stint_verdict verdict;
-	int exit_code;	 /* STINT_UNKNOWN unless the program exited */
-	int signal;	 /* STINT_UNKNOWN unless a signal ended it */
+	int exit_code;   /* STINT_UNKNOWN unless the program exited */
+	int signal;      /* STINT_UNKNOWN unless a signal ended it */
 	int exit_status; /* what `stint run` exits with */
 	char *message;
 	char *hint; /* the option to try where the sandbox may have caused a failure, or NULL */
@@ -98,6 +106,10 @@ struct stint_report {
 	struct stint_denial *denied;
 	int64_t denied_count; /* STINT_UNKNOWN where denials could not be watched */
 	struct stint_enforced_by enforced_by;
+
+	struct stint_report *checker; /* NULL unless one ran */
+	struct stint_report *interactor;
+	enum stint_party ended_first;
 };
 
 /* Frees what the report holds and empties it. Takes NULL, and a report that was never filled. */

@@ -44,6 +44,12 @@ struct stint_spec {
 	int stdin_fd; /* instead of a path; the caller keeps its own copy */
 	int stdout_fd;
 	int stderr_fd;
+
+	const char *workdir;
+	const char *const *collect; /* "FILE" or "FILE:DEST" */
+	const char *expect;
+	const char *checker; /* a command line: words, with quotes */
+	const char *interactor;
 };
 
 #endif

@@ -12,7 +12,7 @@
 int cpus_next(const cpu_set_t *set, int from);
 
 #define FOR_EACH_CPU(cpu, set)                                                                     \
-	for (int cpu = cpus_next(set, 0); (cpu) >= 0; (cpu) = cpus_next(set, (cpu) + 1))
+	for (int(cpu) = cpus_next(set, 0); (cpu) >= 0; (cpu) = cpus_next(set, (cpu) + 1))
 
 /* Refuses an empty list. */
 int cpus_parse(const char *text, cpu_set_t *ret);

@@ -1,6 +1,7 @@
 #include "base/io.h"
 
 #include <poll.h>
+#include <sys/sendfile.h>
 
 #include "base/error.h"
 
@@ -121,4 +122,13 @@ int io_close_others(int *keep, size_t count)
 	if (r < 0 || close_range((unsigned)next, ~0U, 0) < 0)
 		return error_errno("cannot close descriptors");
 	return 0;
+}
+
+int io_copy(int from, int to, off_t size)
+{
+	ssize_t sent = 1;
+
+	for (off_t at = 0; sent > 0 && at < size;)
+		sent = TEMP_FAILURE_RETRY(sendfile(to, from, &at, (size_t)(size - at)));
+	return sent < 0 ? error_errno("cannot copy") : 0;
 }

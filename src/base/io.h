@@ -13,6 +13,9 @@ int io_read_file(int dir, const char *path, size_t limit, struct buffer *to);
 /* Also waits on a descriptor that is in non-blocking mode. */
 int io_write_all(int fd, const void *data, size_t size);
 
+/* Copies a file's first bytes, or all if it is shorter, and leaves its position alone. */
+int io_copy(int from, int to, off_t size);
+
 /* For the kernel's small files: one read from the start, as a string without its last newline. */
 int io_read_text(int fd, char *text, size_t size);
 int io_read_text_at(int dir, const char *path, char *text, size_t size);

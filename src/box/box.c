@@ -46,6 +46,7 @@ void box_discard(struct box *box)
 		return;
 	loop_remove(box->yard->loop, &box->channel);
 	fd_close(&box->channel.fd);
+	fd_close(&box->scratch);
 	if (box->empty)
 		remove_group(box);
 	if (box->init > 0)
@@ -87,7 +88,7 @@ int box_new(struct yard *yard, const struct blueprint *blueprint, struct box **r
 
 	if (!box)
 		return error_no_memory();
-	*box = (struct box){.yard = yard, .channel.fd = -1, .exit.fd = -1};
+	*box = (struct box){.yard = yard, .channel.fd = -1, .exit.fd = -1, .scratch = -1};
 	memset(box->group.fds, -1, sizeof box->group.fds);
 	yard->box_count++;
 	box->page = mmap(NULL, sizeof *box->page, PROT_READ | PROT_WRITE,
@@ -168,12 +169,16 @@ int box_launch(struct box *box, const struct launch *launch, const char *path,
 	char **pointers = (char **)page->text;
 	char *room = (char *)(pointers + strv_length(request->command) +
 			      strv_length(request->environment) + 2);
-	const int fds[] = {request->streams[0], request->streams[1], request->streams[2],
-			   request->spec.no_sandbox ? request->directory : -1};
+	int fds[LAUNCH_FDS];
 	int r = group_place(box->yard->cgroups, &box->group, &launch->cpus, &launch->nodes);
 
 	if (r < 0)
 		return r;
+	memcpy(fds, request->streams, sizeof request->streams);
+	fds[LAUNCH_DIRECTORY] = request->spec.no_sandbox ? request->directory : -1;
+	fds[LAUNCH_CAPTURE] = request->capture ? *request->capture : -1;
+	for (int i = 0; i < PAPERS; i++)
+		fds[LAUNCH_PAPERS + i] = request->papers ? request->papers[i] : -1;
 	page->launch = *launch;
 	page->launch.path = copy_text(&room, path);
 	page->launch.argv = copy_list(&pointers, &room, request->command);
@@ -197,6 +202,8 @@ int box_collect(struct box *box)
 	AUTO_MESSAGE struct message message = {0};
 	int r = channel_receive(box->channel.fd, &message);
 
+	if (r >= 0)
+		box->scratch = fd_take(&message.fds[0]);
 	box->empty = r >= 0 && !box->page->error;
 	if (r == -EPIPE) {
 		/* No one may hear of the end while the program still runs. */

@@ -22,6 +22,7 @@ struct box {
 	struct source channel;
 	struct source exit;
 	bool empty;
+	int scratch; /* after box_collect, if the launch asked for it; else -1 */
 };
 
 /* Init then builds the sandbox, while the caller goes on. */

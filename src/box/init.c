@@ -7,8 +7,8 @@
 #include "base/io.h"
 #include "base/syscalls.h"
 #include "box/program.h"
-#include "sandbox/mounts.h"
 #include "sandbox/sandbox.h"
+#include "sandbox/scratch.h"
 
 /* Init holds nothing of the supervisor's, or another job's pipe would never end. */
 static int detach(struct init *init)
@@ -25,22 +25,36 @@ static int detach(struct init *init)
 	if ((init->children = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK)) < 0 ||
 	    (init->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)
 		return error_errno("cannot make init's descriptors");
-	return 0;
+	/* Now, so that it does not show among the box's own sockets. */
+	return channel_pair(&init->link, &init->program_link);
 }
 
-static int build(struct init *init)
+static int begin_sandbox(struct init *init)
 {
 	const struct view *view = &init->blueprint.view;
+	int r;
 
 	if (!view->sandboxed)
 		return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? error_errno("cannot adopt orphans")
 							    : 0;
-	init->scratch = sandbox_build(view, &init->blueprint.identity);
+	r = sandbox_begin(view, &init->blueprint.identity, &init->mounts);
 	/* It is only for a hint, and a kernel may lack it. */
-	if (init->scratch >= 0 && view_has(view, SHARE_DEFAULT))
+	if (r >= 0 && view_has(view, SHARE_DEFAULT))
 		init->own_io = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
+	return r;
+}
+
+static int finish_sandbox(struct init *init, const struct buffer *filter)
+{
+	const struct blueprint *blueprint = &init->blueprint;
+	int r = filter_parse(filter->data, filter->size, &init->filter);
+
+	if (r >= 0)
+		r = init->scratch =
+			mounts_finish(&init->mounts, &blueprint->view, &blueprint->identity,
+				      init->page->terms.disk_bytes);
 	init->setup_written = figures_written(init);
-	return MIN(init->scratch, 0);
+	return r;
 }
 
 static int expect(struct init *init, enum box_message type, struct message *ret)
@@ -61,11 +75,11 @@ static int leave_session(void)
 static int fork_program(struct init *init)
 {
 	const struct blueprint *blueprint = &init->blueprint;
-	AUTO_CLOSE int theirs = -1;
-	int r = channel_pair(&init->link, &theirs);
+	AUTO_CLOSE int theirs = fd_take(&init->program_link);
+	int r = 0;
 	pid_t pid;
 
-	if (r < 0 || (!blueprint->share_session && (r = leave_session()) < 0))
+	if (!blueprint->share_session && (r = leave_session()) < 0)
 		return r;
 	pid = fork_with(0, group_clone_fd(&init->group));
 	if (pid == 0)
@@ -106,14 +120,8 @@ static int populate(struct init *init, struct message *message)
 		return r;
 	init->group = init->page->group;
 	memcpy(init->group.fds, message->fds, sizeof init->group.fds);
-	if (sandboxed &&
-	    (r = filter_parse(message->body.data, message->body.size, &init->filter)) < 0)
-		return r;
-	if ((r = fork_program(init)) < 0)
-		return r;
-	if (sandboxed &&
-	    ((r = mounts_size_scratch(init->scratch, init->page->terms.disk_bytes)) < 0 ||
-	     (r = identity_retire()) < 0))
+	if ((sandboxed && (r = finish_sandbox(init, &message->body)) < 0) ||
+	    (r = fork_program(init)) < 0 || (sandboxed && (r = identity_retire()) < 0))
 		return r;
 	return await_confinement(init);
 }
@@ -129,10 +137,13 @@ static int launch(struct init *init)
 		return r;
 	if (sched_setaffinity(init->program, sizeof launch->cpus, &launch->cpus) < 0)
 		return error_errno("cannot pin the program");
-	if ((r = relays_start(&init->relays, init->page, message.fds)) < 0 ||
+	if ((message.fds[LAUNCH_PAPERS] >= 0 &&
+	     (r = scratch_put_papers(init->scratch, &message.fds[LAUNCH_PAPERS])) < 0) ||
+	    (r = relays_start(&init->relays, init->page, message.fds)) < 0 ||
 	    (r = patrol_begin(init)) < 0)
 		return r;
-	envelope_to_send(&envelope, "", 1, message.fds, STREAMS + (message.fds[STREAMS] >= 0));
+	envelope_to_send(&envelope, "", 1, message.fds,
+			 STREAMS + (message.fds[LAUNCH_DIRECTORY] >= 0));
 	if (sendmsg(init->link, &envelope.header, MSG_NOSIGNAL) < 0)
 		return error_errno("cannot hand the program its streams");
 	return 0;
@@ -164,7 +175,7 @@ _Noreturn void init_main(const struct blueprint *blueprint, struct page *page, i
 	int r;
 
 	memset(init.group.fds, -1, sizeof init.group.fds);
-	if ((r = detach(&init)) >= 0 && (r = build(&init)) >= 0 &&
+	if ((r = detach(&init)) >= 0 && (r = begin_sandbox(&init)) >= 0 &&
 	    (r = populate(&init, &population)) >= 0 && (r = launch(&init)) >= 0)
 		r = patrol(&init);
 	note(&init, r);
@@ -173,7 +184,8 @@ _Noreturn void init_main(const struct blueprint *blueprint, struct page *page, i
 		figures_gather(&init);
 		note(&init, patrol_drain(&init));
 	}
-	if (channel_send(init.channel, BOX_DONE, NULL, 0, NULL, 0) < 0)
+	if (channel_send(init.channel, BOX_DONE, NULL, 0, &init.scratch,
+			 r >= 0 && page->launch.return_scratch) < 0)
 		group_remove(&init.group);
 	_exit(EXIT_SUCCESS);
 }

@@ -4,6 +4,7 @@
 #include "box/page.h"
 #include "box/relay.h"
 #include "model/filter.h"
+#include "sandbox/mounts.h"
 
 /* In a new child of the supervisor, which has blocked every signal. */
 _Noreturn void init_main(const struct blueprint *blueprint, struct page *page, int channel);
@@ -16,9 +17,10 @@ struct init {
 	struct group group;
 	struct filter filter;
 	struct relays relays;
+	struct mounts mounts;
 
-	int channel; /* to the supervisor; -1 once that has gone */
-	int link;    /* to the program's process, until the launch */
+	int channel;            /* to the supervisor; -1 once that has gone */
+	int link, program_link; /* the ends of a channel to the program's process */
 	int listener;
 	int children; /* readable when one has ended */
 	int timer;

@@ -19,10 +19,18 @@
 enum box_message {
 	BOX_POPULATE =
 		1,  /* the terms and the group are there; carries the filter, and the group's fds */
-	BOX_LAUNCH, /* the launch is there; carries the streams, and a directory to start in */
+	BOX_LAUNCH, /* the launch is there; carries enum launch_fd */
 	BOX_CANCEL,
 	BOX_SIGNAL, /* carries an int, for the program's process group */
-	BOX_DONE,   /* from init: the outcome is there */
+	BOX_DONE,   /* from init: the outcome is there; carries the scratch space, on request */
+};
+
+/* After the streams. Each may be missing. */
+enum launch_fd {
+	LAUNCH_DIRECTORY = STREAMS, /* to start in, without a sandbox */
+	LAUNCH_CAPTURE,
+	LAUNCH_PAPERS,
+	LAUNCH_FDS = LAUNCH_PAPERS + PAPERS,
 };
 
 /* What init needs from its first instant. It inherits this. */
@@ -44,6 +52,7 @@ struct launch {
 	uint64_t time_ns, cpu_time_ns;
 	cpu_set_t cpus, nodes;
 	bool bind_nodes;
+	bool return_scratch;
 	struct stream_plan streams;
 	char *path;
 	char **argv, **environment;

@@ -49,7 +49,10 @@ static int copy(struct relay *relay)
 
 	while ((got = receive(relay, chunk)) > 0) {
 		size_t allowed = count(relay, (size_t)got);
-		int r = io_write_all(relay->to, chunk, allowed);
+		int r = relay->copy >= 0 ? io_write_all(relay->copy, chunk, allowed) : 0;
+
+		if (r >= 0)
+			r = io_write_all(relay->to, chunk, allowed);
 
 		/* The pipe stays open past the limit, or SIGPIPE could end the program first. */
 		if (r == -EPIPE)
@@ -79,7 +82,7 @@ static void *run(void *data)
 	return NULL;
 }
 
-static int start(struct relays *all, int number, int *stream)
+static int start(struct relays *all, int number, int *stream, int copy)
 {
 	struct relay *relay = &all->each[number - 1];
 	struct stat status;
@@ -90,7 +93,7 @@ static int start(struct relays *all, int number, int *stream)
 	if (fstat(*stream, &status) < 0 || pipe2(ends, O_CLOEXEC) < 0 ||
 	    fchmod(ends[1], 0222) < 0 || fcntl(ends[0], F_SETFL, O_NONBLOCK) < 0)
 		return error_errno("cannot make a pipe");
-	*relay = (struct relay){all, number, ends[0], *stream, S_ISREG(status.st_mode)};
+	*relay = (struct relay){all, number, ends[0], *stream, copy, S_ISREG(status.st_mode)};
 	*stream = ends[1];
 	all->running++;
 	all->running_to_files += relay->to_file;
@@ -98,7 +101,7 @@ static int start(struct relays *all, int number, int *stream)
 	return errno ? error_errno("cannot start a thread for the output") : 0;
 }
 
-int relays_start(struct relays *relays, struct page *page, int streams[STREAMS])
+int relays_start(struct relays *relays, struct page *page, int fds[LAUNCH_FDS])
 {
 	const struct stream_plan *plan = &page->launch.streams;
 	int r = 0;
@@ -110,13 +113,16 @@ int relays_start(struct relays *relays, struct page *page, int streams[STREAMS])
 	    (relays->finished = eventfd(0, EFD_CLOEXEC)) < 0)
 		return error_errno("cannot make an eventfd");
 	for (int i = STDOUT_FILENO; r >= 0 && i < STREAMS; i++)
-		if (plan->truncated >> i & 1 && ftruncate(streams[i], 0) < 0)
+		if (plan->truncated >> i & 1 && ftruncate(fds[i], 0) < 0)
 			r = error_errno("cannot empty the file for the output");
+	/* With a position each, they would write over each other. */
+	if (r >= 0 && plan->one_file && dup3(fds[STDOUT_FILENO], fds[STDERR_FILENO], O_CLOEXEC) < 0)
+		r = error_errno("cannot join stderr to stdout");
 	for (int i = STDOUT_FILENO; r >= 0 && i < STREAMS - plan->joined; i++)
 		if (plan->relayed >> i & 1)
-			r = start(relays, i, &streams[i]);
-	if (r >= 0 && plan->joined &&
-	    dup3(streams[STDOUT_FILENO], streams[STDERR_FILENO], O_CLOEXEC) < 0)
+			r = start(relays, i, &fds[i],
+				  i == STDOUT_FILENO ? fd_take(&fds[LAUNCH_CAPTURE]) : -1);
+	if (r >= 0 && plan->joined && dup3(fds[STDOUT_FILENO], fds[STDERR_FILENO], O_CLOEXEC) < 0)
 		r = error_errno("cannot join stderr to stdout");
 	return r;
 }

@@ -9,6 +9,7 @@ struct relay {
 	struct relays *all;
 	int number; /* of the stream */
 	int from, to;
+	int copy; /* or -1 */
 	bool to_file;
 };
 
@@ -23,5 +24,5 @@ struct relays {
 	_Atomic uint64_t counted_bytes;
 };
 
-/* Takes over the streams that the launch has relayed, and puts pipes in their places. */
-int relays_start(struct relays *relays, struct page *page, int streams[STREAMS]);
+/* Takes over the capture and the streams that are relayed, and puts pipes in their places. */
+int relays_start(struct relays *relays, struct page *page, int fds[LAUNCH_FDS]);

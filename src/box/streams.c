@@ -3,7 +3,6 @@
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
-#include <sys/sendfile.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -34,9 +33,14 @@ int streams_plan(const struct request *request, struct stream_plan *ret)
 	}
 	plan.truncated = files & OUTPUTS & (unsigned)request->named_streams;
 	plan.counted = request->spec.max_output_bytes ? OUTPUTS : plan.truncated;
+	if (request->capture)
+		plan.counted |= 1U << STDOUT_FILENO;
+	if (request->conversing)
+		plan.counted &= ~(1U << STDOUT_FILENO);
 	/* Through a file's descriptor a program could read it, empty it or change its mode. */
 	plan.relayed = plan.counted | (request->spec.no_sandbox ? 0 : files & OUTPUTS);
-	plan.joined = plan.relayed == OUTPUTS && io_same_file(&status[1], &status[2]);
+	plan.one_file = plan.relayed == OUTPUTS && io_same_file(&status[1], &status[2]);
+	plan.joined = plan.one_file && !request->capture;
 	if (plan.joined && plan.counted)
 		plan.counted = OUTPUTS;
 	plan.terminal &= ~plan.relayed;
@@ -52,11 +56,8 @@ size_t streams_relay_count(const struct stream_plan *plan)
 static int sealed_copy(int file, off_t size)
 {
 	AUTO_CLOSE int copy = memfd_create("stdin", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	ssize_t sent = copy < 0 ? -1 : 1;
 
-	for (off_t at = 0; sent > 0 && at < size;)
-		sent = sendfile(copy, file, &at, (size_t)(size - at));
-	if (sent < 0 ||
+	if (copy < 0 || io_copy(file, copy, size) < 0 ||
 	    fcntl(copy, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) < 0)
 		return error_errno("cannot copy stdin");
 	return fd_take(&copy);

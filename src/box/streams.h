@@ -11,7 +11,8 @@ struct stream_plan {
 	unsigned truncated; /* at the launch */
 	unsigned terminal;  /* the supervisor's controlling one, and not relayed */
 	unsigned pipes;
-	bool joined; /* stderr goes through stdout's pipe, to keep their order */
+	bool one_file; /* both outputs are relayed to it */
+	bool joined;   /* stderr goes through stdout's pipe, to keep their order */
 	uint64_t limit;
 };
 

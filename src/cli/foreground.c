@@ -35,7 +35,7 @@ static void on_done(struct job_owner *owner, int result, struct stint_report *re
 		return;
 	}
 	if (report->verdict == STINT_CANCELLED)
-		foreground.fatal_signal = report->exit_status - 128;
+		foreground.fatal_signal = report->exit_status - STATUS_SIGNALLED;
 	*foreground.report = *report;
 	report_init(report);
 }

@@ -36,8 +36,9 @@ static int copy_descriptor(const char *path, int theirs)
 
 static int check_not_a_stream(const struct report_file *file, const struct stint_spec *spec)
 {
-	const char *const options[] = {"stdin", "stdout", "stderr"};
-	const char *const paths[] = {spec->stdin_path, spec->stdout_path, spec->stderr_path};
+	const char *const options[] = {"stdin", "stdout", "stderr", "expect"};
+	const char *const paths[] = {spec->stdin_path, spec->stdout_path, spec->stderr_path,
+				     spec->expect};
 	struct stat status;
 
 	for (size_t i = 0; i < LENGTH(paths); i++)

@@ -2,6 +2,8 @@
 
 #include "base/cpus.h"
 #include "base/error.h"
+#include "base/strv.h"
+#include "base/words.h"
 #include "model/options.h"
 
 /* Far from where sums and multiples of a limit overflow. */
@@ -38,6 +40,14 @@ static int check_variable(const char *text)
 	if (text[0] == '=')
 		return error_set(EINVAL, "\"%s\" is not of the form NAME or NAME=VALUE", text);
 	return check_length(text, VARIABLE_MAX);
+}
+
+static int check_command(const char *text)
+{
+	AUTO_STRV char **words = NULL;
+	int r = check_length(text, PATH_MAX);
+
+	return r < 0 ? r : words_split(text, &words);
 }
 
 static int check_set(const char *text)
@@ -111,5 +121,17 @@ const struct option_row spec_options[] = {
 	 .check = check_path, .flags = OPTION_LOCAL},
 	{"stderr", 0, OPTION_TEXT, FIELD(stderr_path), "FILE", "write standard error to FILE",
 	 .check = check_path, .flags = OPTION_LOCAL},
+
+	{"workdir", 0, OPTION_TEXT, FIELD(workdir), "DIR",
+	 "start in a writable, throwaway copy of DIR", .check = check_path,
+	 .flags = OPTION_NEEDS_SANDBOX, .heading = "Grading"},
+	{"collect", 0, OPTION_LIST, FIELD(collect), "FILE[:DEST]", "keep this file of that copy",
+	 .max = PATHS_MAX, .check = check_share, .flags = OPTION_NEEDS_SANDBOX},
+	{"expect", 0, OPTION_TEXT, FIELD(expect), "FILE",
+	 "compare standard output with FILE, word by word", .check = check_path},
+	{"checker", 0, OPTION_TEXT, FIELD(checker), "'CMD'",
+	 "judge it by running CMD INPUT OUTPUT ANSWER in another box", .check = check_command},
+	{"interactor", 0, OPTION_TEXT, FIELD(interactor), "'CMD'",
+	 "talk to CMD INPUT OUTPUT ANSWER, in another box", .check = check_command},
 	{0},
 };

@@ -1,5 +1,8 @@
 #include "model/report.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "base/cpus.h"
 #include "base/error.h"
 #include "base/strv.h"
@@ -33,6 +36,7 @@ static const char *const verdict_names[] = {
 	[STINT_SIGNAL] = "signal", [STINT_TIME] = "time",       [STINT_CPU_TIME] = "cpu-time",
 	[STINT_MEMORY] = "memory", [STINT_OUTPUT] = "output",   [STINT_PIDS] = "pids",
 	[STINT_DISK] = "disk",     [STINT_SYSCALL] = "syscall", [STINT_CANCELLED] = "cancelled",
+	[STINT_WRONG] = "wrong",
 };
 
 static const char *const enforcer_names[] = {
@@ -58,24 +62,53 @@ static int64_t *figure(const struct stint_report *report, size_t index)
 
 void report_init(struct stint_report *report)
 {
-	*report = (struct stint_report)STINT_INIT(stint_report, .verdict = STINT_ERROR,
-						  .exit_code = STINT_UNKNOWN,
-						  .signal = STINT_UNKNOWN, .exit_status = 125);
+	*report = (struct stint_report)STINT_INIT(
+		stint_report, .verdict = STINT_ERROR, .exit_code = STINT_UNKNOWN,
+		.signal = STINT_UNKNOWN, .exit_status = STATUS_ERROR);
 	for (size_t i = 0; i < LENGTH(figures); i++)
 		*figure(report, i) = STINT_UNKNOWN;
 }
 
-void report_release(struct stint_report *report)
+static void release_own(struct stint_report *report)
 {
-	if (!report)
-		return;
 	strv_free(&report->command);
 	free(report->message);
 	free(report->hint);
 	free(report->placement.cpus);
 	free(report->placement.nodes);
 	free(report->denied);
+}
+
+/* A judge's report has no judges of its own. */
+static void release_judge(struct stint_report *judge)
+{
+	if (judge)
+		release_own(judge);
+	free(judge);
+}
+
+void report_release(struct stint_report *report)
+{
+	if (!report)
+		return;
+	release_own(report);
+	release_judge(report->checker);
+	release_judge(report->interactor);
 	report_init(report);
+}
+
+void report_decide(struct stint_report *report, enum stint_verdict verdict, int exit_status,
+		   const char *format, ...)
+{
+	AUTO_FREE char *old = report->message;
+	va_list arguments;
+
+	report->verdict = verdict;
+	report->exit_status = exit_status;
+	va_start(arguments, format);
+	if (vasprintf(&report->message, format, arguments) < 0)
+		report->message = NULL;
+	va_end(arguments);
 }
 
 static void pack_members(struct buffer *to, const int *members, size_t count)
@@ -84,7 +117,7 @@ static void pack_members(struct buffer *to, const int *members, size_t count)
 	buffer_put(to, members, count * sizeof *members);
 }
 
-void report_pack(const struct stint_report *report, struct buffer *to)
+static void pack_own(const struct stint_report *report, struct buffer *to)
 {
 	const struct stint_enforced_by *by = &report->enforced_by;
 	const int64_t small[] = {
@@ -112,6 +145,19 @@ void report_pack(const struct stint_report *report, struct buffer *to)
 	pack_members(to, report->placement.nodes, report->placement.node_count);
 	buffer_put(to, report->denied,
 		   (size_t)MAX(report->denied_count, 0) * sizeof *report->denied);
+}
+
+void report_pack(const struct stint_report *report, struct buffer *to)
+{
+	const struct stint_report *judges[] = {report->checker, report->interactor};
+
+	pack_own(report, to);
+	buffer_put_u64(to, report->ended_first);
+	for (size_t i = 0; i < LENGTH(judges); i++) {
+		buffer_put_u64(to, judges[i] != NULL);
+		if (judges[i])
+			pack_own(judges[i], to);
+	}
 }
 
 static int unpack_within(struct reader *from, int64_t min, int64_t max)
@@ -195,19 +241,39 @@ static void unpack_denials(struct reader *from, struct stint_report *report)
 			from->failed = true;
 }
 
-int report_unpack(struct reader *from, struct stint_report *ret)
+static void unpack_own(struct reader *from, struct stint_report *report)
 {
-	struct stint_report report = STINT_INIT(stint_report);
 	AUTO_FREE const char **command = NULL;
 
-	unpack_numbers(from, &report);
+	report_init(report);
+	unpack_numbers(from, report);
 	command = reader_strv(from);
-	report.command = command ? copied(from, strv_copy(command)) : NULL;
-	report.message = unpack_text(from);
-	report.hint = unpack_text(from);
-	report.placement.cpus = unpack_members(from, &report.placement.cpu_count);
-	report.placement.nodes = unpack_members(from, &report.placement.node_count);
-	unpack_denials(from, &report);
+	report->command = command ? copied(from, strv_copy(command)) : NULL;
+	report->message = unpack_text(from);
+	report->hint = unpack_text(from);
+	report->placement.cpus = unpack_members(from, &report->placement.cpu_count);
+	report->placement.nodes = unpack_members(from, &report->placement.node_count);
+	unpack_denials(from, report);
+}
+
+static struct stint_report *unpack_judge(struct reader *from)
+{
+	struct stint_report *judge =
+		unpack_within(from, false, true) ? copied(from, malloc(sizeof *judge)) : NULL;
+
+	if (judge)
+		unpack_own(from, judge);
+	return judge;
+}
+
+int report_unpack(struct reader *from, struct stint_report *ret)
+{
+	struct stint_report report;
+
+	unpack_own(from, &report);
+	report.ended_first = unpack_within(from, STINT_NEITHER, STINT_INTERACTOR);
+	report.checker = unpack_judge(from);
+	report.interactor = unpack_judge(from);
 	if (from->failed) {
 		report_release(&report);
 		return error_set(EBADMSG, "malformed report");

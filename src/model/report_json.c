@@ -99,6 +99,25 @@ static void put_enforcers(struct buffer *to, const struct stint_enforced_by *by)
 	json_end(to, '}');
 }
 
+static void put_run(struct buffer *to, const struct stint_report *report)
+{
+	put_ending(to, report);
+	put_costs(to, report);
+	put_placement(to, &report->placement);
+	put_sched(to, &report->sched);
+	put_denied(to, report);
+	put_enforcers(to, &report->enforced_by);
+}
+
+static void put_judge(struct buffer *to, const char *key, const struct stint_report *judge)
+{
+	if (!judge)
+		return;
+	json_begin(to, key, '{');
+	put_run(to, judge);
+	json_end(to, '}');
+}
+
 int report_json(const struct stint_report *report, char **ret)
 {
 	AUTO_BUFFER struct buffer json = {0};
@@ -106,12 +125,12 @@ int report_json(const struct stint_report *report, char **ret)
 
 	json_begin(&json, NULL, '{');
 	json_put_figure(&json, "schema", SCHEMA);
-	put_ending(&json, report);
-	put_costs(&json, report);
-	put_placement(&json, &report->placement);
-	put_sched(&json, &report->sched);
-	put_denied(&json, report);
-	put_enforcers(&json, &report->enforced_by);
+	put_run(&json, report);
+	put_judge(&json, "checker", report->checker);
+	put_judge(&json, "interactor", report->interactor);
+	if (report->ended_first != STINT_NEITHER)
+		json_put_text(&json, "ended_first",
+			      report->ended_first == STINT_PROGRAM ? "program" : "interactor");
 	json_end(&json, '}');
 	r = buffer_check(&json);
 	if (r >= 0)

@@ -14,6 +14,9 @@ static int open_stream(const struct stint_spec *spec, int number, const char *pa
 {
 	int fd;
 
+	/* Output that is judged is shown only on request. */
+	if (number == STDOUT_FILENO && !path && !given && (spec->expect || spec->checker))
+		path = "/dev/null";
 	if (path)
 		return guarded_open(spec, path, number == 0 ? O_RDONLY : O_WRONLY | O_CREAT);
 	fd = fcntl(given ? given : number, F_DUPFD_CLOEXEC, STREAMS);

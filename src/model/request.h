@@ -8,6 +8,13 @@
 #define STREAMS 3
 /* In a request message, after the streams and the working directory. */
 #define REQUEST_ANSWER_FD (STREAMS + 1)
+/* What a checker or an interactor is given, in this order. */
+enum paper {
+	PAPER_INPUT,
+	PAPER_OUTPUT,
+	PAPER_ANSWER,
+	PAPERS
+};
 /* The command and its environment together. The kernel's own limit is a quarter of the stack's. */
 #define REQUEST_TEXT_MAX (6 * MIB)
 
@@ -31,6 +38,12 @@ struct request {
 	int directory; /* the caller's working directory */
 
 	struct buffer storage;
+
+	/* What a supervisor adds for judging. It keeps these open, and they never travel. */
+	const int *capture;         /* gets a copy of stdout */
+	const int *papers;          /* PAPERS files, which the box gets copies of */
+	const char *const *secrets; /* real paths to hide, unless one is the program */
+	bool conversing;            /* stdin and stdout are pipes to another box */
 };
 
 /* In the caller. Opens the streams, and truncates none. */

@@ -69,7 +69,20 @@ int spec_check(const struct stint_spec *spec)
 	if (spec->cpuset && (spec->cores || spec->smt))
 		return error_set(EINVAL, "--%s and --cpuset both choose the CPUs: leave one out",
 				 spec->cores ? "cores" : "smt");
+	if (spec->collect && spec->collect[0] && !spec->workdir)
+		return error_set(
+			EINVAL,
+			"--collect takes files from the copy that --workdir makes: add that");
+	if (spec->interactor && (spec->stdout_path || spec->stdout_fd))
+		return error_set(EINVAL,
+				 "--stdout and --interactor both take the output: leave one out");
 	return check_streams(spec);
+}
+
+uint64_t spec_wall_limit(const struct stint_spec *spec)
+{
+	return spec->time_ns || !spec->cpu_time_ns ? spec->time_ns
+						   : 3 * spec->cpu_time_ns + STINT_SEC;
 }
 
 int spec_check_supervisor(const char *name)

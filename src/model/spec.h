@@ -11,6 +11,9 @@ int spec_import(const struct stint_spec *theirs, struct stint_spec *ret);
 /* Refuses values out of range and options that contradict each other. Reads no file. */
 int spec_check(const struct stint_spec *spec);
 
+/* Also where the CPU limit implies it. 0 for none. */
+uint64_t spec_wall_limit(const struct stint_spec *spec);
+
 /* Takes --supervisor, or NULL for $STINT_SUPERVISOR. */
 int spec_check_supervisor(const char *name);
 

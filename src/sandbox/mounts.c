@@ -1,11 +1,10 @@
 #include "sandbox/mounts.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <sys/mount.h>
 
 #include "base/error.h"
 #include "base/syscalls.h"
+#include "sandbox/scratch.h"
 #include "sandbox/shares.h"
 #include "sandbox/system.h"
 
@@ -32,23 +31,6 @@ static int make_root(void)
 	return fd_take(&root);
 }
 
-/* One file system, so that one size bounds both places. */
-static int make_scratch(void)
-{
-	AUTO_CLOSE int scratch = -1;
-
-	if (mkdir("tmp", 0755) < 0 ||
-	    mount("tmpfs", "tmp", "tmpfs", MS_NOSUID | MS_NODEV, NULL) < 0 ||
-	    (scratch = open("tmp", O_PATH | O_CLOEXEC)) < 0 || mkdir("tmp/shm", 01777) < 0 ||
-	    mkdir("tmp/tmp", 01777) < 0 || mkdir("dev/shm", 0755) < 0 ||
-	    mount("tmp/shm", "dev/shm", NULL, MS_BIND, NULL) < 0 ||
-	    mount("tmp/tmp", "tmp", NULL, MS_BIND, NULL) < 0 || mkdir("var", 0755) < 0 ||
-	    mkdir("var/empty", 0555) < 0 || mkdir("var/tmp", 0755) < 0 ||
-	    mount("tmp", "var/tmp", NULL, MS_BIND, NULL) < 0)
-		return error_errno("cannot make the box's /tmp");
-	return fd_take(&scratch);
-}
-
 static int add_host_files(const struct view *view, const struct identity *identity, int root)
 {
 	const uint64_t sealed = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV;
@@ -59,44 +41,43 @@ static int add_host_files(const struct view *view, const struct identity *identi
 	return r < 0 ? r : change_root_mount(root, 0, 0, sealed);
 }
 
-static int build(const struct view *view, const struct identity *identity, int *trees)
+static int begin(const struct view *view, const struct identity *identity, struct mounts *mounts)
 {
-	AUTO_CLOSE int root = -1;
-	AUTO_CLOSE int scratch = -1;
 	int r;
 
-	if ((r = shares_open(view, identity, trees)) < 0 || (r = root = make_root()) < 0 ||
-	    (!view->root && (r = add_host_files(view, identity, root)) < 0) ||
-	    (r = system_add_kernel_files(identity)) < 0 || (r = scratch = make_scratch()) < 0)
+	mounts->trees = calloc(view->count + 1, sizeof *mounts->trees);
+	if (!mounts->trees)
+		return error_no_memory();
+	if ((r = shares_open(view, identity, mounts->trees)) < 0 ||
+	    (r = mounts->root = make_root()) < 0 ||
+	    (!view->root && (r = add_host_files(view, identity, mounts->root)) < 0) ||
+	    (r = system_add_kernel_files(identity)) < 0)
 		return r;
 	if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0)
 		return error_errno("cannot leave the host's root");
-	if ((r = shares_attach(view, trees, scratch)) < 0 ||
-	    (r = change_root_mount(root, 0, MOUNT_ATTR_RDONLY, 0)) < 0)
-		return r;
-	if (chdir(view->start) < 0)
-		return error_errno("cannot start in %s of the box", view->start);
-	return fd_take(&scratch);
+	return 0;
 }
 
-int mounts_build(const struct view *view, const struct identity *identity)
+int mounts_begin(const struct view *view, const struct identity *identity, struct mounts *ret)
 {
-	AUTO_FREE int *trees = calloc(view->count + 1, sizeof *trees);
 	mode_t mask = umask(0);
-	int r = trees ? build(view, identity, trees) : error_no_memory();
+	int r = begin(view, identity, ret);
 
 	umask(mask);
 	return r;
 }
 
-int mounts_size_scratch(int scratch, uint64_t bytes)
+int mounts_finish(struct mounts *mounts, const struct view *view, const struct identity *identity,
+		  uint64_t scratch_bytes)
 {
-	AUTO_CLOSE int context = fspick(scratch, "", FSPICK_CLOEXEC | FSPICK_EMPTY_PATH);
-	char size[24];
+	mode_t mask = umask(0);
+	AUTO_CLOSE int scratch = scratch_mount(scratch_bytes);
+	int r = scratch < 0 ? scratch : shares_attach(view, identity, mounts->trees, scratch);
 
-	snprintf(size, sizeof size, "%" PRIu64, bytes);
-	if (context < 0 || fsconfig(context, FSCONFIG_SET_STRING, "size", size, 0) < 0 ||
-	    fsconfig(context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0) < 0)
-		return error_errno("cannot limit the box's /tmp to %s bytes", size);
-	return 0;
+	umask(mask);
+	if (r < 0 || (r = change_root_mount(mounts->root, 0, MOUNT_ATTR_RDONLY, 0)) < 0)
+		return r;
+	if (chdir(view->start) < 0)
+		return error_errno("cannot start in %s of the box", view->start);
+	return fd_take(&scratch);
 }

@@ -4,7 +4,15 @@
 #include "sandbox/identity.h"
 #include "sandbox/view.h"
 
-/* Makes the view this process's root. Gives a descriptor of the scratch file system. */
-int mounts_build(const struct view *view, const struct identity *identity);
+/* A view that is half built. */
+struct mounts {
+	int root;
+	int *trees;
+};
 
-int mounts_size_scratch(int scratch, uint64_t bytes);
+/* Makes the system's part this process's root. After a failure, the process can only exit. */
+int mounts_begin(const struct view *view, const struct identity *identity, struct mounts *ret);
+
+/* Adds the rest, and enters the starting directory. Gives the scratch space. */
+int mounts_finish(struct mounts *mounts, const struct view *view, const struct identity *identity,
+		  uint64_t scratch_bytes);

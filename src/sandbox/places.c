@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
 #include "base/io.h"
 #include "base/path.h"
 #include "base/strv.h"
@@ -41,10 +42,12 @@ static bool is_home(const char *path, const struct stat *status, const char *hom
 	return path_join(path, ".ssh", keys) < 0 || access(keys, F_OK) == 0;
 }
 
-bool place_is_a_project(const char *path, const char *home)
+int place_is_a_project(const char *path, const char *home)
 {
 	struct stat status;
 
-	return !place_is_system(path) && stat(path, &status) == 0 && !(status.st_mode & S_ISVTX) &&
-	       access(path, X_OK) == 0 && !is_home(path, &status, home);
+	if (access(path, X_OK) < 0 || stat(path, &status) < 0)
+		return errno == EACCES ? 0 : error_errno("cannot examine %s", path);
+	return !place_is_system(path) && !(status.st_mode & S_ISVTX) &&
+	       !is_home(path, &status, home);
 }

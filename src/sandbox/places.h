@@ -6,5 +6,6 @@
 /* Where the host keeps its own secrets and sockets. Root's rights there are never lent to a box. */
 bool place_is_system(const char *path);
 
-/* Not the system's, not a home directory, and not shared between users. `home` may be NULL. */
-bool place_is_a_project(const char *path, const char *home);
+/* 1 if it is not the system's, not a home directory, and not shared between users. `home` may be
+ * NULL. */
+int place_is_a_project(const char *path, const char *home);

@@ -11,7 +11,6 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "base/syscalls.h"
-#include "sandbox/mounts.h"
 #include "sandbox/system.h"
 
 static bool sysctl_is(const char *name, const char *value)
@@ -84,13 +83,13 @@ static int enter_namespaces(bool net)
 	return raise_loopback();
 }
 
-int sandbox_build(const struct view *view, struct identity *identity)
+int sandbox_begin(const struct view *view, struct identity *identity, struct mounts *ret)
 {
 	int r = identity_enter(identity);
 
 	if (r >= 0)
 		r = enter_namespaces(view->net);
-	return r < 0 ? explain(r, identity) : mounts_build(view, identity);
+	return r < 0 ? explain(r, identity) : mounts_begin(view, identity, ret);
 }
 
 int sandbox_probe(void)
@@ -105,7 +104,7 @@ int sandbox_probe(void)
 	if (r < 0 || (r = sandbox_fork(&identity)) < 0)
 		return r;
 	if (r == 0) {
-		r = sandbox_build(&view, &identity);
+		r = sandbox_begin(&view, &identity, &(struct mounts){0});
 		if (r < 0)
 			dprintf(failure, "%s", error_message());
 		_exit(r < 0);

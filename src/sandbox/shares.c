@@ -4,7 +4,9 @@
 #include <sys/mount.h>
 
 #include "base/error.h"
+#include "base/io.h"
 #include "base/syscalls.h"
+#include "sandbox/workdir.h"
 
 #define INERT (MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
 #define ATTACH (MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH)
@@ -75,6 +77,7 @@ static int open_share(const struct share *share, const struct identity *identity
 		[SHARE_SYSTEM] = INERT,
 		[SHARE_DEFAULT] = INERT,
 		[SHARE_RO] = INERT,
+		[SHARE_COPY] = INERT,
 		[SHARE_RW] = INERT & ~MOUNT_ATTR_RDONLY,
 		[SHARE_DEVICE] = INERT & ~MOUNT_ATTR_NODEV,
 	};
@@ -87,7 +90,7 @@ static int open_share(const struct share *share, const struct identity *identity
 
 	if (tree < 0)
 		return error_errno("cannot show %s", share->source);
-	if (identity->own_uid && share->kind != SHARE_SYSTEM)
+	if (identity->own_uid && share->kind != SHARE_SYSTEM && share->kind != SHARE_COPY)
 		r = lend_to_box(tree, share, identity, idmap);
 	return r < 0 ? r : fd_take(&tree);
 }
@@ -100,6 +103,15 @@ static bool is_made_anew(const struct share *share, const struct identity *ident
 		!S_ISDIR(share->status.st_mode) && path_beneath(share->place, "/dev"));
 }
 
+static int check_unchanged(const struct share *share, int tree)
+{
+	struct stat status;
+
+	if (fstat(tree, &status) < 0 || !io_same_file(&status, &share->status))
+		return error_set(ESTALE, "%s was replaced during the run", share->source);
+	return 0;
+}
+
 int shares_open(const struct view *view, const struct identity *identity, int *trees)
 {
 	struct idmap idmap = {.namespace = -1};
@@ -109,6 +121,8 @@ int shares_open(const struct view *view, const struct identity *identity, int *t
 		trees[i] = -1;
 		if (!is_made_anew(&view->shares[i], identity))
 			r = trees[i] = open_share(&view->shares[i], identity, &idmap);
+		if (trees[i] >= 0 && view->pinned)
+			r = check_unchanged(&view->shares[i], trees[i]);
 	}
 	fd_close(&idmap.namespace);
 	return MIN(r, 0);
@@ -224,7 +238,20 @@ static int attach(const struct stage *stage, const struct share *share, int tree
 	return error_errno("cannot make %s in the box", share->place);
 }
 
-int shares_attach(const struct view *view, const int *trees, int scratch)
+static int replace_with_copy(int *tree, const struct view *view, const struct share *share,
+			     const struct identity *identity, int scratch)
+{
+	AUTO_CLOSE int original = fd_take(tree);
+	AUTO_CLOSE int copy = workdir_copy(view, share, identity, original, scratch);
+
+	if (copy < 0)
+		return copy;
+	*tree = clone_tree(copy, 0, INERT & ~MOUNT_ATTR_RDONLY);
+	return *tree < 0 ? error_errno("cannot show the copy of %s", share->source) : 0;
+}
+
+int shares_attach(const struct view *view, const struct identity *identity, const int *trees,
+		  int scratch)
 {
 	AUTO_CLOSE int empty = -1;
 	AUTO_CLOSE int null = -1;
@@ -242,7 +269,10 @@ int shares_attach(const struct view *view, const int *trees, int scratch)
 	for (size_t i = 0; r >= 0 && i < view->count; i++) {
 		AUTO_CLOSE int tree = trees[i];
 
-		r = attach(&stage, &view->shares[i], tree);
+		if (view->shares[i].kind == SHARE_COPY)
+			r = replace_with_copy(&tree, view, &view->shares[i], identity, scratch);
+		if (r >= 0)
+			r = attach(&stage, &view->shares[i], tree);
 	}
 	return r;
 }

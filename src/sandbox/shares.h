@@ -8,4 +8,5 @@
 int shares_open(const struct view *view, const struct identity *identity, int *trees);
 
 /* In the new root, where no link can lead out. Closes the trees. */
-int shares_attach(const struct view *view, const int *trees, int scratch);
+int shares_attach(const struct view *view, const struct identity *identity, const int *trees,
+		  int scratch);

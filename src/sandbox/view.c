@@ -120,6 +120,29 @@ static int add_root(struct view *view, const struct stint_spec *spec)
 	return r < 0 ? error_wrap(r, "--root") : 0;
 }
 
+static int add_workdir(struct view *view, const struct stint_spec *spec)
+{
+	char real[PATH_MAX];
+	int r = guarded_resolve(spec, spec->workdir, real);
+
+	/* A root of its own has no place for the host's path. */
+	if (r >= 0)
+		r = view_add(view, SHARE_COPY, real, view->root ? "/tmp/work" : real);
+	if (r >= 0 && (streq(real, "/") || !S_ISDIR(view->shares[view->count - 1].status.st_mode)))
+		r = error_set(ENOTDIR, "%s is not a directory to work in", spec->workdir);
+	return r < 0 ? error_wrap(r, "--workdir") : 0;
+}
+
+static int add_cwd(struct view *view, const char *home)
+{
+	char source[PATH_MAX];
+	int r = view->cwd && view_origin(view, view->cwd, source) == ORIGIN_NONE
+			? place_is_a_project(view->cwd, home)
+			: 0;
+
+	return r > 0 ? view_add(view, SHARE_DEFAULT, view->cwd, view->cwd) : r;
+}
+
 static bool is_mount(const struct share *share)
 {
 	return share->kind != SHARE_LINK && share->kind != SHARE_COVER;
@@ -167,6 +190,9 @@ static const char *default_start(const struct view *view, bool show_cwd, char st
 {
 	const struct share *end = view->shares + view->count;
 
+	for (const struct share *share = view->shares; share < end; share++)
+		if (share->kind == SHARE_COPY)
+			return share->place;
 	if (!view->cwd)
 		return "/tmp";
 	if (view_shows(view, view->cwd) || (show_cwd && streq(view->cwd, "/")))
@@ -206,13 +232,11 @@ int view_plan(const struct stint_spec *spec, const char *home, struct view *view
 	if ((spec->root && (r = add_root(view, spec)) < 0) ||
 	    (r = add_list(view, spec, "ro", SHARE_RO, spec->ro)) < 0 ||
 	    (r = add_list(view, spec, "rw", SHARE_RW, spec->rw)) < 0 ||
-	    (r = add_list(view, spec, "device", SHARE_DEVICE, spec->device)) < 0)
+	    (r = add_list(view, spec, "device", SHARE_DEVICE, spec->device)) < 0 ||
+	    (spec->workdir && (r = add_workdir(view, spec)) < 0) ||
+	    (spec->show_cwd && (r = add_cwd(view, home)) < 0))
 		return r;
-	if (spec->show_cwd && !spec->root && view->cwd &&
-	    view_origin(view, view->cwd, (char[PATH_MAX]){0}) == ORIGIN_NONE &&
-	    place_is_a_project(view->cwd, home))
-		r = view_add(view, SHARE_DEFAULT, view->cwd, view->cwd);
-	return r < 0 ? r : choose_start(view, spec);
+	return choose_start(view, spec);
 }
 
 static int cover(struct view *view, const char *real)
@@ -266,7 +290,7 @@ static void sort_by_place(struct view *view)
 	}
 }
 
-int view_finish(const struct stint_spec *spec, struct view *view)
+int view_finish(const struct stint_spec *spec, const char *const *secrets, struct view *view)
 {
 	int r = rundir_fd();
 
@@ -275,6 +299,9 @@ int view_finish(const struct stint_spec *spec, struct view *view)
 	sort_by_place(view);
 	/* Whoever can write there chooses the next box's filter. */
 	r = cover(view, rundir_path());
+	FOR_EACH_STRING (path, secrets)
+		if (r >= 0)
+			r = cover(view, *path);
 	FOR_EACH_STRING (path, spec->hide)
 		if (r >= 0)
 			r = hide(view, spec, *path);

@@ -12,6 +12,7 @@ enum share_kind {
 	SHARE_DEFAULT, /* the working directory: read-only, and without its sockets and FIFOs */
 	SHARE_RO,
 	SHARE_RW,
+	SHARE_COPY, /* writable, in the scratch space */
 	SHARE_DEVICE,
 	SHARE_LINK,  /* the source is the link's text */
 	SHARE_COVER, /* hides what is at its place */
@@ -27,8 +28,9 @@ struct share {
 struct view {
 	bool sandboxed; /* if not, everything shows, and there are no shares */
 	bool net;
-	char *root; /* replaces the host's system files, or NULL */
-	char *cwd;  /* the caller's, or NULL if it has no path */
+	bool pinned; /* each share must still be the very file that was planned */
+	char *root;  /* replaces the host's system files, or NULL */
+	char *cwd;   /* the caller's, or NULL if it has no path */
 	char *start;
 	/* In the order of mounting: parents before what lies in them, and covers last. */
 	struct share *shares;
@@ -38,8 +40,9 @@ struct view {
 /* Relative paths start from this process's working directory. view_free also follows a failure. */
 int view_plan(const struct stint_spec *spec, const char *home, struct view *view);
 int view_add(struct view *view, enum share_kind kind, const char *source, const char *place);
-/* Covers what is to be hidden, wherever it shows. No share may be added after this. */
-int view_finish(const struct stint_spec *spec, struct view *view);
+/* Covers what the spec hides, and these real paths, wherever they show. No share may be added after
+ * this. */
+int view_finish(const struct stint_spec *spec, const char *const *secrets, struct view *view);
 void view_free(struct view *view);
 
 enum origin {

@@ -4,7 +4,7 @@
 
 #include "base/io.h"
 #include "base/strv.h"
-#include "supervisor/job.h"
+#include "supervisor/run.h"
 
 /* Paths in a longer command are not looked at. */
 #define ARGUMENTS_MAX 256
@@ -53,10 +53,10 @@ static bool put_missing(struct buffer *to, const char *path, const char *share)
 	return true;
 }
 
-static bool about_the_exec(const struct job *job, struct buffer *to)
+static bool about_the_exec(const struct run *run, struct buffer *to)
 {
-	const struct view *view = &job->plan.blueprint.view;
-	const char *program = job->plan.program.source;
+	const struct view *view = &run->plan.blueprint.view;
+	const char *program = run->plan.program.source;
 	AUTO_CLOSE int file = -1;
 	char real[PATH_MAX], prefix[PATH_MAX], line[256], *rest = line + 2;
 
@@ -71,26 +71,26 @@ static bool about_the_exec(const struct job *job, struct buffer *to)
 			return false;
 	}
 	return put_missing(to, real,
-			   find_toolchain(real, job->request->home, prefix) ? prefix : real);
+			   find_toolchain(real, run->request->home, prefix) ? prefix : real);
 }
 
-static bool about_arguments(const struct job *job, struct buffer *to)
+static bool about_arguments(const struct run *run, struct buffer *to)
 {
-	const char *const *command = job->request->command;
+	const char *const *command = run->request->command;
 	char real[PATH_MAX];
 
 	for (size_t i = 1; i < ARGUMENTS_MAX && command[i]; i++)
-		if (is_out_of_sight(&job->plan.blueprint.view, command[i], real))
+		if (is_out_of_sight(&run->plan.blueprint.view, command[i], real))
 			return put_missing(to, real, real);
 	return false;
 }
 
-static bool about_the_toolchain(const struct job *job, struct buffer *to)
+static bool about_the_toolchain(const struct run *run, struct buffer *to)
 {
-	const struct command_file *program = &job->plan.program;
+	const struct command_file *program = &run->plan.program;
 	char prefix[PATH_MAX];
 
-	if (!program->alone || !find_toolchain(program->source, job->request->home, prefix))
+	if (!program->alone || !find_toolchain(program->source, run->request->home, prefix))
 		return false;
 	buffer_printf(
 		to, "of %s the box sees only the program's own file; to show the rest, add --ro %s",
@@ -109,10 +109,10 @@ static bool about_denials(const struct stint_report *report, struct buffer *to)
 	return true;
 }
 
-static bool about_writing(const struct job *job, struct buffer *to)
+static bool about_writing(const struct run *run, struct buffer *to)
 {
-	if (!job->box->page->outcome.may_want_to_write ||
-	    !view_has(&job->plan.blueprint.view, SHARE_DEFAULT))
+	if (!run->box->page->outcome.may_want_to_write ||
+	    !view_has(&run->plan.blueprint.view, SHARE_DEFAULT))
 		return false;
 	buffer_printf(
 		to,
@@ -120,20 +120,20 @@ static bool about_writing(const struct job *job, struct buffer *to)
 	return true;
 }
 
-char *hint_for(const struct job *job, const struct stint_report *report)
+char *hint_for(const struct run *run, const struct stint_report *report)
 {
 	struct buffer text = {0};
 	bool found = false;
 
-	if (job->request->spec.no_sandbox)
+	if (run->request->spec.no_sandbox)
 		return NULL;
-	if (job->box->page->exec_errno == ENOENT)
-		found = about_the_exec(job, &text);
+	if (run->box->page->exec_errno == ENOENT)
+		found = about_the_exec(run, &text);
 	else if (report->verdict == STINT_SYSCALL)
 		found = about_denials(report, &text);
 	else if (report->verdict == STINT_EXIT || report->verdict == STINT_SIGNAL)
-		found = about_the_toolchain(job, &text) || about_arguments(job, &text) ||
-			about_denials(report, &text) || about_writing(job, &text);
+		found = about_the_toolchain(run, &text) || about_arguments(run, &text) ||
+			about_denials(report, &text) || about_writing(run, &text);
 	if (!found || text.failed)
 		buffer_free(&text);
 	return (char *)text.data;

@@ -1,173 +1,248 @@
-/* A job's life: it is planned, waits for its cores, runs, and is reported. */
-#include "supervisor/job.h"
-
+/* A job: the program's run, with those of its interactor and its checker. */
 #include <signal.h>
 
 #include "base/clock.h"
+#include "judge/collect.h"
+#include "judge/trial.h"
 #include "model/report.h"
+#include "supervisor/run.h"
 
-static void release_cores(struct job *job)
+enum part {
+	PROGRAM,
+	INTERACTOR,
+	CHECKER,
+	PARTS,
+};
+
+struct job {
+	struct supervisor *supervisor;
+	struct job_owner *owner;
+	TAILQ_ENTRY(job) link;
+
+	struct request *request;
+	struct trial trial;
+	struct collection *collection;
+
+	struct run *runs[PARTS]; /* NULL where there is none, or it has ended */
+	bool started[PARTS];
+	struct stint_report reports[PARTS];
+	enum stint_party ended_first;
+	int cancel_signal;
+	/* While above 0, the job is not concluded: a run can end inside a call that it makes. */
+	int holds;
+
+	int error; /* the first failure to run a part */
+	char message[ERROR_MAX];
+};
+
+static void on_done(void *data, const struct run *run, int result, struct stint_report *report);
+
+static void fail(struct job *job, int error)
 {
-	if (job->lease)
-		lease_free(pointer_take(&job->lease));
-	job->supervisor->retry = true;
+	if (job->error)
+		return;
+	job->error = error;
+	memcpy(job->message, error_message(), strlen(error_message()) + 1);
 }
 
-static void leave_lists(struct job *job)
+static bool is_running(const struct job *job, enum part part)
 {
-	struct supervisor *supervisor = job->supervisor;
-
-	if (job->waiting_since) {
-		TAILQ_REMOVE(&supervisor->waiting, job, link);
-		job->queued_ns = clock_now() - job->waiting_since;
-	} else if (job->launched) {
-		TAILQ_REMOVE(&supervisor->running, job, link);
-	}
-	job->waiting_since = 0;
+	return job->runs[part] && job->started[part];
 }
 
-/* A failure before the exec is the call's. After it, there is a run to report on. */
-static void finish(struct job *job, int result)
+static void stop(struct job *job, enum part part, int signal)
 {
-	struct job_owner *owner = job->owner;
-	struct pool *pool = job->supervisor->pool;
-	const bool ran = job->launched && job->box->page->exec_ns;
-	struct stint_report report;
-
-	leave_lists(job);
-	report_init(&report);
-	if (result >= 0 || ran)
-		result = verdict_report(job, result, &report);
-	if (job->original_stdin >= 0)
-		streams_carry_position(job->request->streams[STDIN_FILENO], job->original_stdin);
-	fd_close(&job->original_stdin);
-	request_free(job->request);
-	release_cores(job);
-	owner->job = NULL;
-	owner->done(owner, result, result < 0 ? NULL : &report);
-
-	report_release(&report);
-	box_discard(job->box);
-	if (pool && ran && result >= 0)
-		pool_refill(pool, &job->key, &job->plan);
-	plan_free(&job->plan);
-	buffer_free(&job->key);
-	free(job);
+	if (is_running(job, part))
+		run_cancel(job->runs[part], signal);
 }
 
-static void on_box(void *data)
+static void start_judge(struct job *job, enum part part)
+{
+	static const struct run_hooks hooks = {.done = on_done};
+
+	job->started[part] = true;
+	job->runs[part]->received_ns = clock_now();
+	run_start(job->runs[part], &hooks, job);
+}
+
+static int on_placed(void *data)
 {
 	struct job *job = data;
 
-	finish(job, box_collect(job->box));
+	if (job->runs[INTERACTOR])
+		start_judge(job, INTERACTOR);
+	return job->error ? error_set(-job->error, "%s", job->message) : 0;
 }
 
-static int get_box(struct job *job)
+/* Moves a judge's report into the program's. */
+static struct stint_report *attach_report(struct job *job, enum part part)
 {
-	struct supervisor *supervisor = job->supervisor;
-	int r = 0;
+	struct stint_report *copy = malloc(sizeof *copy);
 
-	if (supervisor->pool) {
-		plan_pack(&job->plan, &job->key);
-		if ((r = buffer_check(&job->key)) < 0)
-			return r;
-		job->box = pool_take(supervisor->pool, &job->key);
-		if (job->box)
-			return 0;
+	if (!copy) {
+		fail(job, error_no_memory());
+		return NULL;
 	}
-	if (!job->box)
-		r = box_new(&supervisor->yard, &job->plan.blueprint, &job->box);
-	return r < 0 ? r
-		     : box_populate(job->box, &job->plan.terms, &job->plan.filter,
-				    lease_cpus(job->lease), lease_nodes(job->lease));
+	*copy = job->reports[part];
+	report_init(&job->reports[part]);
+	return copy;
 }
 
-/* The supervisor must not hold a pipe open after the program has closed it. */
-static void give_up_streams(struct job *job)
+/* Whoever ends first and badly decides; the other's ending is then only its effect. */
+static void hear_interactor(struct job *job, struct stint_report *report)
 {
-	for (int i = job->original_stdin >= 0; i < STREAMS; i++)
-		fd_close(&job->request->streams[i]);
+	report->ended_first = job->ended_first;
+	report->interactor = attach_report(job, INTERACTOR);
+	if (report->interactor && !(report->verdict == STINT_CANCELLED && job->cancel_signal) &&
+	    (report->verdict == STINT_OK || job->ended_first == STINT_INTERACTOR))
+		judge_rule(&job->trial.interactor, report->interactor, report);
 }
 
-static int launch(struct job *job)
+static void deliver(struct job *job)
 {
-	struct supervisor *supervisor = job->supervisor;
-	const struct plan *plan = &job->plan;
+	struct stint_report *report = &job->reports[PROGRAM];
+	struct job_owner *owner = job->owner;
+	struct stint_report delivered = *report;
+	int result = job->error        ? error_set(-job->error, "%s", job->message)
+		     : report->message ? 0
+				       : error_no_memory();
+
+	report_init(report);
+	TAILQ_REMOVE(&job->supervisor->jobs, job, link);
+	for (enum part part = 0; part < PARTS; part++) {
+		run_free(job->runs[part]);
+		report_release(&job->reports[part]);
+	}
+	trial_close(&job->trial);
+	collection_free(job->collection);
+	request_free(job->request);
+	free(job);
+
+	owner->job = NULL;
+	owner->done(owner, result, result < 0 ? NULL : &delivered);
+	report_release(&delivered);
+}
+
+/* Takes the next step, now that nothing runs. */
+static void judge(struct job *job)
+{
+	struct stint_report *report = &job->reports[PROGRAM];
+
+	if (job->started[INTERACTOR] && !report->interactor)
+		hear_interactor(job, report);
+	if (report->verdict != STINT_OK)
+		return;
+	if (job->runs[CHECKER] && job->cancel_signal)
+		report_decide(report, STINT_CANCELLED, STATUS_SIGNALLED + job->cancel_signal,
+			      "cancelled by the caller");
+	else if (job->runs[CHECKER])
+		start_judge(job, CHECKER);
+	else if (job->request->capture && !job->started[CHECKER])
+		trial_compare(&job->trial, report);
+	if (job->started[CHECKER] && !job->runs[CHECKER] && !job->error &&
+	    (report->checker = attach_report(job, CHECKER)))
+		judge_rule(&job->trial.checker, report->checker, report);
+}
+
+static bool is_busy(const struct job *job)
+{
+	return is_running(job, PROGRAM) || is_running(job, INTERACTOR) || is_running(job, CHECKER);
+}
+
+static void release(struct job *job)
+{
+	if (job->holds == 1 && !job->error && !is_busy(job))
+		judge(job);
+	if (--job->holds == 0 && !is_busy(job))
+		deliver(job);
+}
+
+/* The other side is not left to run into its time limit when the verdict is already known. */
+static void end_conversation(struct job *job, enum part part)
+{
+	const enum part other = part == PROGRAM ? INTERACTOR : PROGRAM;
+
+	if (job->ended_first == STINT_NEITHER)
+		job->ended_first = part == PROGRAM ? STINT_PROGRAM : STINT_INTERACTOR;
+	/* A program that has its cores but no box yet is about to hear of the failure itself. */
+	if (job->reports[part].verdict != STINT_OK && job->runs[other] &&
+	    job->runs[other]->launched)
+		stop(job, other, SIGTERM);
+	trial_hang_up(part == PROGRAM ? job->trial.program_ends : job->trial.interactor_ends);
+}
+
+static void keep_files(struct job *job, enum part part, int scratch)
+{
+	struct stint_report *report = &job->reports[part];
+
+	if (scratch < 0 || report->verdict == STINT_ERROR || report->verdict == STINT_CANCELLED)
+		return;
+	if (part == PROGRAM && job->collection)
+		collection_take(job->collection, scratch, report);
+	if (part == INTERACTOR && job->runs[CHECKER] && report->verdict == STINT_OK &&
+	    trial_take_output(&job->trial, scratch) < 0)
+		report_decide(report, STINT_ERROR, STATUS_ERROR, "%s", error_message());
+}
+
+static const struct judge *judge_of(const struct job *job, enum part part)
+{
+	return part == CHECKER ? &job->trial.checker : &job->trial.interactor;
+}
+
+static void on_done(void *data, const struct run *run, int result, struct stint_report *report)
+{
+	struct job *job = data;
+	const enum part part = run == job->runs[PROGRAM]      ? PROGRAM
+			       : run == job->runs[INTERACTOR] ? INTERACTOR
+							      : CHECKER;
+
+	job->holds++;
+	job->runs[part] = NULL;
+	job->reports[part] = *report;
+	report_init(report);
+	/* The program has run by now, so its report must come out. */
+	if (result < 0 && (part == CHECKER || (part == INTERACTOR && run->launched)))
+		report_decide(&job->reports[part], STINT_ERROR, STATUS_ERROR, "%s",
+			      error_message());
+	else if (result < 0)
+		fail(job, part == PROGRAM ? result : error_wrap(result, "--interactor"));
+	else if (run->launched)
+		keep_files(job, part, run->box->scratch);
+	if (job->started[INTERACTOR] && part != CHECKER)
+		end_conversation(job, part);
+	release(job);
+}
+
+static int plan_judge(struct job *job, enum part part)
+{
+	const struct judge *judge = judge_of(job, part);
+	int r = judge->request ? run_new(job->supervisor, judge->request, &job->runs[part]) : 0;
+
+	if (r >= 0 && job->runs[part] && (r = job->runs[part]->plan.program_error) < 0)
+		error_format("%s is %s", judge->words[0],
+			     r == -ENOENT ? "not found" : "not executable");
+	return r < 0 ? error_wrap(r, "--%s", judge->role) : 0;
+}
+
+/* Everything that can be refused is, before anything runs. */
+static int plan(struct job *job)
+{
 	struct request *request = job->request;
-	const struct launch launch = {
-		.time_ns = plan->time_ns,
-		.cpu_time_ns = request->spec.cpu_time_ns,
-		.cpus = *lease_cpus(job->lease),
-		.nodes = *lease_nodes(job->lease),
-		.bind_nodes = plan->enforced_by.cpus == STINT_BY_AFFINITY &&
-			      !CPU_EQUAL(lease_nodes(job->lease), &request->caller.nodes),
-		.streams = plan->streams,
-	};
-	int r = get_box(job);
+	int r = trial_open(&job->trial, request);
 
-	if (r < 0 ||
-	    (r = streams_adapt(request, &plan->streams, &plan->blueprint.identity,
-			       plan->blueprint.share_session, &job->original_stdin)) < 0 ||
-	    (r = box_launch(job->box, &launch, plan->program.path, request)) < 0)
+	if (r < 0 || (r = collection_new(&request->spec, &job->collection)) < 0 ||
+	    (r = run_new(job->supervisor, request, &job->runs[PROGRAM])) < 0 ||
+	    (r = trial_request_judges(&job->trial, request,
+				      &job->runs[PROGRAM]->plan.blueprint.view)) < 0 ||
+	    (r = plan_judge(job, INTERACTOR)) < 0)
 		return r;
-	job->box->channel.ready = on_box;
-	job->box->channel.data = job;
-	job->launched = true;
-	TAILQ_INSERT_TAIL(&supervisor->running, job, link);
-	give_up_streams(job);
-	/* Here, since the first box's init is still busy with its set-up. */
-	if (!supervisor->swept)
-		cgroups_sweep(supervisor->yard.cgroups);
-	supervisor->swept = true;
-	return 0;
-}
-
-static int enqueue(struct job *job)
-{
-	struct supervisor *supervisor = job->supervisor;
-	struct source *changed = &supervisor->leases_changed;
-	int r = 0;
-
-	if (changed->fd < 0) {
-		changed->fd = leases_fd(supervisor->leases);
-		r = loop_add(supervisor->yard.loop, changed, EPOLLIN);
-	}
-	if (r < 0) {
-		changed->fd = -1;
-		return r;
-	}
-	job->waiting_since = clock_now();
-	TAILQ_INSERT_TAIL(&supervisor->waiting, job, link);
-	return 0;
-}
-
-static int start(struct job *job)
-{
-	struct supervisor *supervisor = job->supervisor;
-	struct request *request = job->request;
-	int r = plan_box(request, supervisor->role == SUPERVISOR_FOREGROUND, &job->plan);
-	bool placed;
-
-	if (r < 0 ||
-	    (r = lease_new(supervisor->leases, &request->spec, &request->caller, &job->lease)) < 0)
-		return r;
-	if (job->plan.program_error)
-		return 1;
-	r = lease_try(job->lease);
-	placed = r >= 0;
-	if (!placed && r != -EAGAIN)
-		return r;
-	/* With no prepared box to hope for, init can begin while the limits are worked out. */
-	if (placed && !supervisor->pool &&
-	    (r = box_new(&supervisor->yard, &job->plan.blueprint, &job->box)) < 0)
-		return r;
-	r = plan_limits(request, cgroups_support(supervisor->yard.cgroups), &job->plan);
-	return r < 0 ? r : placed ? launch(job) : enqueue(job);
+	return plan_judge(job, CHECKER);
 }
 
 void job_start(struct supervisor *supervisor, struct request *request, struct job_owner *owner)
 {
-	struct job *job = calloc(1, sizeof *job);
+	static const struct run_hooks hooks = {on_placed, on_done};
+	struct job *job = malloc(sizeof *job);
 	int r;
 
 	if (!job) {
@@ -175,54 +250,44 @@ void job_start(struct supervisor *supervisor, struct request *request, struct jo
 		owner->done(owner, error_no_memory(), NULL);
 		return;
 	}
-	job->supervisor = supervisor;
-	job->owner = owner;
-	job->request = request;
-	job->original_stdin = -1;
-	job->received_ns = clock_now();
+	*job = (struct job){
+		.supervisor = supervisor, .owner = owner, .request = request, .holds = 1};
+	for (enum part part = 0; part < PARTS; part++)
+		report_init(&job->reports[part]);
+	TAILQ_INSERT_TAIL(&supervisor->jobs, job, link);
 	owner->job = job;
-	r = start(job);
-	/* Above 0: there is nothing to run, and that is the report. */
-	if (r != 0)
-		finish(job, MIN(r, 0));
-}
-
-void jobs_retry(struct supervisor *supervisor)
-{
-	struct job *next = TAILQ_FIRST(&supervisor->waiting), *job;
-
-	supervisor->retry = false;
-	while ((job = next)) {
-		int r = lease_try(job->lease);
-
-		next = TAILQ_NEXT(job, link);
-		if (r == -EAGAIN)
-			continue;
-		leave_lists(job);
-		if (r < 0 || (r = launch(job)) < 0)
-			finish(job, r);
-	}
+	r = plan(job);
+	job->started[PROGRAM] = r >= 0;
+	if (r < 0)
+		fail(job, r);
+	else
+		run_start(job->runs[PROGRAM], &hooks, job);
+	release(job);
 }
 
 void job_cancel(struct job *job, int signal)
 {
-	if (job->cancel_signal)
-		return;
+	job->holds++;
 	job->cancel_signal = signal;
-	if (job->launched)
-		box_cancel(job->box);
-	else
-		finish(job, 0);
+	for (enum part part = 0; part < PARTS; part++)
+		stop(job, part, signal);
+	release(job);
 }
 
 void job_signal(struct job *job, int signal)
 {
-	const bool ends = signal == SIGINT || signal == SIGQUIT;
-
-	if (ends)
-		job->terminal_signal = signal;
-	if (job->launched && job->box->page->exec_ns)
-		box_signal(job->box, signal);
-	else if (ends)
+	if (is_running(job, PROGRAM))
+		run_signal(job->runs[PROGRAM], signal);
+	else if (signal == SIGINT || signal == SIGQUIT)
 		job_cancel(job, signal);
+}
+
+void jobs_cancel_all(struct supervisor *supervisor)
+{
+	struct job *next = TAILQ_FIRST(&supervisor->jobs), *job;
+
+	while ((job = next)) {
+		next = TAILQ_NEXT(job, link);
+		job_cancel(job, SIGTERM);
+	}
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "base/strv.h"
 #include "model/policy.h"
 
 #define DEFAULT_PIDS 1024
@@ -16,6 +17,20 @@ static int enter_host_directory(struct request *request, const char *path)
 	fd_close(&request->directory);
 	request->directory = fd_take(&directory);
 	return 0;
+}
+
+/* A judge may be a script for the very interpreter that runs the program. */
+static int finish_view(const struct request *request, struct plan *plan)
+{
+	AUTO_STRV char **secrets = NULL;
+	char program[PATH_MAX] = "";
+
+	if (request->secrets && !realpath(plan->program.source, program))
+		program[0] = '\0';
+	FOR_EACH_STRING (path, request->secrets)
+		if (!streq(*path, program) && strv_append(&secrets, *path) < 0)
+			return error_no_memory();
+	return view_finish(&request->spec, strv_const(secrets), &plan->blueprint.view);
 }
 
 int plan_box(struct request *request, bool foreground, struct plan *plan)
@@ -41,7 +56,8 @@ int plan_box(struct request *request, bool foreground, struct plan *plan)
 	if (plan->program_error < 0 && plan->program_error != -ENOENT &&
 	    plan->program_error != -EACCES)
 		return plan->program_error;
-	return view_finish(spec, &blueprint->view);
+	blueprint->view.pinned = request->papers;
+	return finish_view(request, plan);
 }
 
 static int refuse(const char *what, const struct cgroups_feature *feature)
@@ -81,7 +97,6 @@ int plan_limits(const struct request *request, const struct cgroups_support *sup
 	if (spec->pids && !by->pids)
 		return refuse("processes", &support->pids);
 
-	plan->time_ns = spec->time_ns ?: spec->cpu_time_ns ? 3 * spec->cpu_time_ns + STINT_SEC : 0;
 	terms->limits.memory_bytes = spec->memory_bytes ?: support->memory_bytes / 2;
 	terms->limits.pids = spec->pids ?: DEFAULT_PIDS;
 	terms->disk_bytes = spec->disk_bytes ?: terms->limits.memory_bytes;

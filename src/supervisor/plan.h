@@ -13,7 +13,6 @@ struct plan {
 	struct terms terms;
 	struct buffer filter;
 	struct stint_enforced_by enforced_by;
-	uint64_t time_ns; /* also where the CPU limit implies it */
 };
 
 /*

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/rundir.h"
-#include "supervisor/job.h"
+#include "supervisor/run.h"
 
 static void on_leases_changed(void *data)
 {
@@ -40,7 +40,7 @@ int supervisor_new(enum supervisor_role role, struct supervisor **ret)
 					  .yard.loop = -1,
 					  .leases_changed = {-1, on_leases_changed, supervisor}};
 	TAILQ_INIT(&supervisor->waiting);
-	TAILQ_INIT(&supervisor->running);
+	TAILQ_INIT(&supervisor->jobs);
 	r = start(supervisor);
 	if (r < 0)
 		supervisor_free(supervisor);
@@ -60,21 +60,16 @@ int supervisor_step(struct supervisor *supervisor)
 			  supervisor->pool ? pool_expire(supervisor->pool) : NEVER);
 
 	while (supervisor->retry)
-		jobs_retry(supervisor);
+		runs_retry(supervisor);
 	return r;
 }
 
 void supervisor_free(struct supervisor *supervisor)
 {
-	struct job *job;
-
 	if (!supervisor)
 		return;
 	pool_free(pointer_take(&supervisor->pool));
-	while ((job = TAILQ_FIRST(&supervisor->waiting)))
-		job_cancel(job, SIGTERM);
-	TAILQ_FOREACH (job, &supervisor->running, link)
-		job_cancel(job, SIGTERM);
+	jobs_cancel_all(supervisor);
 	/* If even waiting fails, the boxes end with this process. */
 	for (int failures = 0; supervisor->yard.box_count > 0;
 	     failures += supervisor_step(supervisor) < 0)

@@ -1,39 +1,17 @@
 /* From what init saw to a report. */
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/wait.h>
 
 #include "base/strv.h"
 #include "base/units.h"
 #include "model/report.h"
-#include "supervisor/job.h"
-
-enum {
-	STATUS_TIME = 124,
-	STATUS_ERROR,
-	STATUS_NOT_EXECUTABLE,
-	STATUS_NOT_FOUND,
-	STATUS_SIGNALLED, /* plus the signal */
-};
+#include "supervisor/run.h"
 
 #define DURATION(ns) units_format_duration(ns, (char[UNITS_TEXT_MAX]){0})
 #define SIZE(bytes) units_format_size(bytes, (char[UNITS_TEXT_MAX]){0})
 
-PRINTF_LIKE(4, 5)
-static bool decide(struct stint_report *report, enum stint_verdict verdict, int status,
-		   const char *format, ...)
-{
-	va_list arguments;
-
-	report->verdict = verdict;
-	report->exit_status = status;
-	va_start(arguments, format);
-	if (vasprintf(&report->message, format, arguments) < 0)
-		report->message = NULL;
-	va_end(arguments);
-	return true;
-}
+/* Gives true, so that the first rule that applies can return it. */
+#define decide(...) (report_decide(__VA_ARGS__), true)
 
 static bool cancelled(struct stint_report *report, int signal)
 {
@@ -41,11 +19,11 @@ static bool cancelled(struct stint_report *report, int signal)
 		      "cancelled by the caller");
 }
 
-static bool cannot_execute(const struct job *job, int code, struct stint_report *report)
+static bool cannot_execute(const struct run *run, int code, struct stint_report *report)
 {
-	const char *name = job->request->command[0];
+	const char *name = run->request->command[0];
 
-	if (code == ENOENT && job->plan.program_error)
+	if (code == ENOENT && run->plan.program_error)
 		return decide(report, STINT_ERROR, STATUS_NOT_FOUND, "%s: %s", name,
 			      strchr(name, '/') ? "no such file" : "command not found");
 	if (code == ENOENT)
@@ -62,10 +40,10 @@ static bool cannot_execute(const struct job *job, int code, struct stint_report 
 	return decide(report, STINT_ERROR, STATUS_ERROR, "cannot run %s: %s", name, strerror(code));
 }
 
-static bool out_of_memory(const struct job *job, const struct outcome *outcome,
+static bool out_of_memory(const struct run *run, const struct outcome *outcome,
 			  struct stint_report *report)
 {
-	const uint64_t limit = job->plan.terms.limits.memory_bytes;
+	const uint64_t limit = run->plan.terms.limits.memory_bytes;
 
 	if (outcome->oom == GROUP_OOM_OWN)
 		return decide(report, STINT_MEMORY, STATUS_SIGNALLED + SIGKILL,
@@ -80,10 +58,11 @@ static bool out_of_memory(const struct job *job, const struct outcome *outcome,
 }
 
 /* A program that ended just past a limit, before anyone could stop it, has reached it too. */
-static bool reached_limit(const struct job *job, const struct outcome *outcome,
+static bool reached_limit(const struct run *run, const struct outcome *outcome,
 			  struct stint_report *report)
 {
-	const uint64_t time = job->plan.time_ns, cpu_time = job->request->spec.cpu_time_ns;
+	const uint64_t time = spec_wall_limit(&run->request->spec),
+		       cpu_time = run->request->spec.cpu_time_ns;
 	const enum ending ending = outcome->ending;
 	const bool exited = ending == ENDING_EXITED;
 
@@ -93,7 +72,7 @@ static bool reached_limit(const struct job *job, const struct outcome *outcome,
 			      outcome->denied[outcome->fatal_denial].name);
 	if (ending == ENDING_OUTPUT || (exited && outcome->output_exceeded))
 		return decide(report, STINT_OUTPUT, STATUS_SIGNALLED + SIGXFSZ,
-			      "output limit of %s reached", SIZE(job->plan.streams.limit));
+			      "output limit of %s reached", SIZE(run->plan.streams.limit));
 	if (ending == ENDING_CPU_TIME ||
 	    (exited && cpu_time && report->cpu_ns >= (int64_t)cpu_time))
 		return decide(report, STINT_CPU_TIME, STATUS_TIME, "CPU time limit of %s reached",
@@ -108,18 +87,18 @@ static bool reached_limit(const struct job *job, const struct outcome *outcome,
 	return false;
 }
 
-static bool ended_by_itself(const struct job *job, const struct outcome *outcome,
+static bool ended_by_itself(const struct run *run, const struct outcome *outcome,
 			    struct stint_report *report)
 {
-	const struct terms *terms = &job->plan.terms;
+	const struct terms *terms = &run->plan.terms;
 	const int signal = report->signal;
 	const int status = signal > 0 ? STATUS_SIGNALLED + signal : report->exit_code;
 
 	if (status == 0)
 		return decide(report, STINT_OK, 0, "exited with status 0");
 	if (signal > 0 &&
-	    (signal == job->terminal_signal || (signal == SIGKILL && job->cancel_signal)))
-		return cancelled(report, job->cancel_signal ?: signal);
+	    (signal == run->terminal_signal || (signal == SIGKILL && run->cancel_signal)))
+		return cancelled(report, run->cancel_signal ?: signal);
 	/* Without a listener the kernel does the killing, and does not say for which call. */
 	if (signal == SIGSYS && report->denied_count < 0)
 		return decide(report, STINT_SYSCALL, status, "the policy forbids a system call");
@@ -148,7 +127,7 @@ static int *list_members(const cpu_set_t *set, size_t *ret_count)
 	return members;
 }
 
-static int add_figures(const struct job *job, const struct outcome *outcome,
+static int add_figures(const struct run *run, const struct outcome *outcome,
 		       struct stint_report *report)
 {
 	struct stint_placement *placement = &report->placement;
@@ -160,7 +139,7 @@ static int add_figures(const struct job *job, const struct outcome *outcome,
 		report->exit_code = WEXITSTATUS(outcome->wait_status);
 	report->started_ns = (int64_t)outcome->started_ns;
 	report->wall_ns = MAX((int64_t)(outcome->ended_ns - outcome->started_ns), 0);
-	report->setup_ns = (int64_t)(outcome->started_ns - job->received_ns - job->queued_ns);
+	report->setup_ns = (int64_t)(outcome->started_ns - run->received_ns - run->queued_ns);
 	report->cpu_ns = outcome->usage.cpu_ns;
 	report->user_ns = outcome->usage.user_ns;
 	report->system_ns = outcome->usage.system_ns;
@@ -169,13 +148,13 @@ static int add_figures(const struct job *job, const struct outcome *outcome,
 					       outcome->usage.oom_kills};
 	if (outcome->sched.measured)
 		report->sched = outcome->sched;
-	report->enforced_by = job->plan.enforced_by;
-	if (job->box->page->slot)
+	report->enforced_by = run->plan.enforced_by;
+	if (run->box->page->slot)
 		report->enforced_by.time = report->enforced_by.cpu_time = STINT_BY_BPF;
 
-	placement->cpus = list_members(lease_cpus(job->lease), &placement->cpu_count);
-	placement->nodes = list_members(lease_nodes(job->lease), &placement->node_count);
-	placement->exclusive = lease_exclusive(job->lease);
+	placement->cpus = list_members(lease_cpus(run->lease), &placement->cpu_count);
+	placement->nodes = list_members(lease_nodes(run->lease), &placement->node_count);
+	placement->exclusive = lease_exclusive(run->lease);
 	if (!placement->cpus || !placement->nodes ||
 	    (denied_size && !(report->denied = malloc(denied_size))))
 		return error_no_memory();
@@ -185,42 +164,42 @@ static int add_figures(const struct job *job, const struct outcome *outcome,
 	return 0;
 }
 
-static bool judge(const struct job *job, struct stint_report *report)
+static bool judge(const struct run *run, struct stint_report *report)
 {
-	const struct page *page = job->box->page;
+	const struct page *page = run->box->page;
 	const struct outcome *outcome = &page->outcome;
 
-	if (out_of_memory(job, outcome, report))
+	if (out_of_memory(run, outcome, report))
 		return true;
 	if (page->exec_errno)
-		return cannot_execute(job, page->exec_errno, report);
+		return cannot_execute(run, page->exec_errno, report);
 	if (outcome->ending == ENDING_CANCELLED)
-		return cancelled(report, job->cancel_signal ?: SIGTERM);
+		return cancelled(report, run->cancel_signal ?: SIGTERM);
 	if (!outcome->started_ns)
 		return decide(report, STINT_ERROR, STATUS_ERROR,
 			      "the program's process was killed before its exec");
-	return reached_limit(job, outcome, report) || ended_by_itself(job, outcome, report);
+	return reached_limit(run, outcome, report) || ended_by_itself(run, outcome, report);
 }
 
-int verdict_report(const struct job *job, int failure, struct stint_report *ret)
+int verdict_report(const struct run *run, int failure, struct stint_report *ret)
 {
-	const struct page *page = job->launched ? job->box->page : NULL;
+	const struct page *page = run->launched ? run->box->page : NULL;
 	int r = 0;
 
-	ret->queued_ns = (int64_t)job->queued_ns;
+	ret->queued_ns = (int64_t)run->queued_ns;
 	if (failure < 0)
-		decide(ret, STINT_ERROR, STATUS_ERROR, "%s", error_message());
-	else if (!page && job->cancel_signal)
-		cancelled(ret, job->cancel_signal);
+		report_decide(ret, STINT_ERROR, STATUS_ERROR, "%s", error_message());
+	else if (!page && run->cancel_signal)
+		cancelled(ret, run->cancel_signal);
 	else if (!page)
-		cannot_execute(job, -job->plan.program_error, ret);
+		cannot_execute(run, -run->plan.program_error, ret);
 	else if (page->exec_errno || !page->outcome.started_ns ||
-		 (r = add_figures(job, &page->outcome, ret)) >= 0)
-		judge(job, ret);
-	ret->command = strv_copy(job->request->command);
+		 (r = add_figures(run, &page->outcome, ret)) >= 0)
+		judge(run, ret);
+	ret->command = strv_copy(run->request->command);
 	if (r < 0 || !ret->message || !ret->command)
 		return error_no_memory();
 	if (page && failure >= 0)
-		ret->hint = hint_for(job, ret);
+		ret->hint = hint_for(run, ret);
 	return 0;
 }

@@ -13,7 +13,7 @@ struct injection {
 	int count;
 	sigset_t child_signal;
 	int process, calls_left;
-	bool counting, skipping;
+	bool loaded, counting, skipping;
 	long failed_call;
 };
 
@@ -36,7 +36,9 @@ static bool cannot_fail(long number)
 #ifdef __x86_64__
 #define NUMBER_REGISTER offsetof(struct user, regs.orig_rax)
 #define RESULT_REGISTER offsetof(struct user, regs.rax)
+#define FIRST_CALL SYS_poll
 #else
+#define FIRST_CALL 0
 #define NUMBER_REGISTER 0
 #define RESULT_REGISTER 0
 #endif
@@ -53,7 +55,11 @@ static void on_call(struct injection *injection, pid_t pid)
 		return;
 	}
 	ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof call, &call);
-	if (!injection->counting || call.op != PTRACE_SYSCALL_INFO_ENTRY ||
+	/* The dynamic loader is not stint's to answer for, and main begins with this call. */
+	if (call.op == PTRACE_SYSCALL_INFO_ENTRY &&
+	    (injection->process > 0 || call.entry.nr == FIRST_CALL))
+		injection->loaded = true;
+	if (!injection->counting || !injection->loaded || call.op != PTRACE_SYSCALL_INFO_ENTRY ||
 	    cannot_fail(call.entry.nr) || injection->calls_left-- != 0)
 		return;
 	ptrace(PTRACE_POKEUSER, pid, NUMBER_REGISTER, -1L);

@@ -1,0 +1,161 @@
+#include "judge/collect.h"
+
+#include <libgen.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/io.h"
+#include "base/strv.h"
+#include "model/guarded.h"
+#include "model/report.h"
+#include "sandbox/scratch.h"
+
+struct item {
+	char *file; /* in the working copy */
+	int directory;
+	char *name;
+};
+
+struct collection {
+	size_t count;
+	struct item items[];
+};
+
+static const char *last_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static int check_file(const char *file)
+{
+	char normal[PATH_MAX];
+
+	if (*file == '/' || !*last_name(file) || path_join("/top", file, normal) < 0 ||
+	    !after_prefix(normal, "/top/"))
+		return error_set(EINVAL, "%s is not the path of a file in the working copy", file);
+	return 0;
+}
+
+static int open_destination(const struct stint_spec *spec, const char *destination,
+			    struct item *item)
+{
+	char parent[PATH_MAX];
+	struct stat status;
+	const bool into = stat(destination, &status) == 0 && S_ISDIR(status.st_mode);
+
+	snprintf(parent, sizeof parent, "%s", destination);
+	item->name = strdup(last_name(into ? item->file : destination));
+	if (!item->name)
+		return error_no_memory();
+	item->directory = guarded_open(spec, into || !*item->name ? destination : dirname(parent),
+				       O_RDONLY | O_DIRECTORY);
+	if (item->directory < 0)
+		return item->directory;
+	if (faccessat(item->directory, ".", W_OK, 0) < 0)
+		return error_errno("cannot write %s", destination);
+	/* The new file takes the name's place, which must not be that of /dev/null. */
+	if (fstatat(item->directory, item->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    !S_ISREG(status.st_mode))
+		return error_set(EINVAL, "%s would replace something that is not a regular file",
+				 destination);
+	return 0;
+}
+
+static int open_item(const struct stint_spec *spec, const char *text, struct item *item)
+{
+	const char *colon = strrchr(text, ':');
+	int r;
+
+	*item = (struct item){strndup(text, colon ? (size_t)(colon - text) : SIZE_MAX), -1, NULL};
+	r = item->file ? check_file(item->file) : error_no_memory();
+	return r < 0 ? r : open_destination(spec, colon ? colon + 1 : ".", item);
+}
+
+static int check_apart(const struct collection *collection, const struct item *last)
+{
+	struct stat one, other;
+
+	for (const struct item *item = collection->items; item < last; item++)
+		if (streq(item->name, last->name) && fstat(item->directory, &one) == 0 &&
+		    fstat(last->directory, &other) == 0 && io_same_file(&one, &other))
+			return error_set(EINVAL, "%s and %s would go to the same file", item->file,
+					 last->file);
+	return 0;
+}
+
+int collection_new(const struct stint_spec *spec, struct collection **ret)
+{
+	const size_t count = strv_length(spec->collect);
+	struct collection *collection;
+	int r = 0;
+
+	if (count == 0)
+		return 0;
+	collection = calloc(1, sizeof *collection + count * sizeof *collection->items);
+	if (!collection)
+		return error_no_memory();
+	for (size_t i = 0; r >= 0 && i < count; i++) {
+		r = open_item(spec, spec->collect[i], &collection->items[collection->count++]);
+		if (r >= 0)
+			r = check_apart(collection, &collection->items[i]);
+	}
+	if (r >= 0) {
+		*ret = collection;
+		return 0;
+	}
+	collection_free(collection);
+	return error_wrap(r, "--collect");
+}
+
+void collection_free(struct collection *collection)
+{
+	for (size_t i = 0; collection && i < collection->count; i++) {
+		free(collection->items[i].file);
+		free(collection->items[i].name);
+		fd_close(&collection->items[i].directory);
+	}
+	free(collection);
+}
+
+/* The destination has its old contents or the new, and never a part. */
+static int store(const struct item *item, int file, const struct stat *status)
+{
+	char draft[64];
+	int out, r;
+
+	snprintf(draft, sizeof draft, ".stint-%08x%08x", arc4random(), arc4random());
+	out = openat(item->directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		     status->st_mode & S_IXUSR ? 0777 : 0666);
+	if (out < 0)
+		return error_errno("cannot make a file");
+	r = io_copy(file, out, status->st_size);
+	if (close(out) < 0 && r >= 0)
+		r = error_errno("cannot write");
+	if (r >= 0 && renameat(item->directory, draft, item->directory, item->name) < 0)
+		r = error_errno("cannot replace %s", item->name);
+	if (r < 0)
+		unlinkat(item->directory, draft, 0);
+	return r;
+}
+
+void collection_take(const struct collection *collection, int scratch, struct stint_report *report)
+{
+	AUTO_CLOSE int work = openat(scratch, SCRATCH_WORK, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+	for (const struct item *item = collection->items;
+	     item < collection->items + collection->count; item++) {
+		struct stat status;
+		AUTO_CLOSE int file = scratch_open_file(work, item->file, &status);
+
+		if (file == -ENOENT) {
+			if (report->verdict == STINT_OK)
+				report_decide(report, STINT_WRONG, STATUS_WRONG, "%s",
+					      error_message());
+		} else if (file < 0 || store(item, file, &status) < 0) {
+			report_decide(report, STINT_ERROR, STATUS_ERROR, "cannot collect %s: %s",
+				      item->file, error_message());
+		}
+	}
+}

@@ -1,0 +1,15 @@
+/* Keeping files from a box's working copy. */
+#pragma once
+
+#include <stint/report.h>
+#include <stint/spec.h>
+
+struct collection;
+
+/* Before the run: opens the directories that the files will go to. Gives NULL if there are none. */
+int collection_new(const struct stint_spec *spec, struct collection **ret);
+void collection_free(struct collection *collection);
+
+/* Takes what is there. A missing file makes an `ok` run `wrong`, and a failure makes any an error.
+ */
+void collection_take(const struct collection *collection, int scratch, struct stint_report *report);

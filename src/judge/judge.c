@@ -1,0 +1,179 @@
+#include "judge/judge.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "base/io.h"
+#include "base/strv.h"
+#include "base/words.h"
+#include "model/guarded.h"
+#include "model/report.h"
+#include "sandbox/scratch.h"
+#include "sandbox/system.h"
+
+#define NOTES_MAX (64 * MIB)
+#define LAST_NOTE_MAX 256
+
+/* Exit statuses of testlib. From PARTLY up, they carry a score. */
+enum {
+	ACCEPTED,
+	WRONG_ANSWER,
+	BAD_FORMAT,
+	JUDGE_FAILED,
+	DIRT,
+	POINTS = 7,
+	EARLY_END,
+	PARTLY = 16,
+	PARTLY_LAST = 116
+};
+
+int judge_parse(struct judge *judge, const char *command, const struct stint_spec *spec,
+		char ***secrets)
+{
+	int r = command ? words_split(command, &judge->words) : 0;
+	char real[PATH_MAX];
+	struct stat status;
+
+	for (size_t i = 0; r >= 0 && judge->words && judge->words[i]; i++) {
+		const char *word = judge->words[i];
+
+		if ((i == 0 && !strchr(word, '/')) || stat(word, &status) < 0 ||
+		    !S_ISREG(status.st_mode))
+			continue;
+		r = guarded_resolve(spec, word, real);
+		if (r >= 0 && !system_shows(real, false) &&
+		    (strv_append(&judge->files, word) < 0 || strv_append(secrets, real) < 0))
+			r = error_no_memory();
+	}
+	return r < 0 ? error_wrap(r, "--%s", judge->role) : 0;
+}
+
+static bool is_writable(const struct view *view, const char *path)
+{
+	for (size_t i = 0; i < view->count; i++)
+		if (view->shares[i].kind == SHARE_RW && path_beneath(path, view->shares[i].source))
+			return true;
+	return false;
+}
+
+/* Of strings that belong to others, with room for more. */
+static const char **copy_list(const char *const *list, size_t room)
+{
+	const size_t length = strv_length(list);
+	const char **copy = calloc(length + room + 1, sizeof *copy);
+
+	if (copy && length)
+		memcpy(copy, list, length * sizeof *copy);
+	return copy;
+}
+
+static const char **list_shares(const struct judge *judge, const struct view *view)
+{
+	const char **shares = copy_list(strv_const(judge->files), view->count);
+	size_t count = strv_length(shares);
+
+	for (const struct share *share = view->shares; shares && share < view->shares + view->count;
+	     share++)
+		if ((share->kind == SHARE_RO || share->kind == SHARE_SYSTEM) &&
+		    streq(share->source, share->place) && !is_writable(view, share->source))
+			shares[count++] = share->source;
+	return shares;
+}
+
+static int open_streams(struct judge *judge, int streams[STREAMS])
+{
+	if ((judge->notes = memfd_create("notes", MFD_CLOEXEC)) < 0 ||
+	    (streams[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC)) < 0 ||
+	    (streams[STDOUT_FILENO] = fcntl(judge->notes, F_DUPFD_CLOEXEC, 0)) < 0 ||
+	    (streams[STDERR_FILENO] = fcntl(judge->notes, F_DUPFD_CLOEXEC, 0)) < 0)
+		return error_errno("cannot make the streams of the %s", judge->role);
+	return 0;
+}
+
+int judge_request(struct judge *judge, const struct request *program, const struct view *view,
+		  uint64_t time_ns, const int papers[PAPERS])
+{
+	struct request *request;
+	char path[32];
+
+	for (int i = 0; i < PAPERS; i++) {
+		snprintf(path, sizeof path, "/dev/%s", scratch_papers[i]);
+		if (strv_append(&judge->words, path) < 0)
+			return error_no_memory();
+	}
+	judge->notes = -1;
+	request = judge->request = malloc(sizeof *request);
+	if (!request)
+		return error_no_memory();
+	*request = (struct request){
+		.command = copy_list(strv_const(judge->words), 0),
+		.environment = copy_list(program->environment, 0),
+		.home = program->home,
+		.spec = STINT_INIT(stint_spec, .time_ns = time_ns, .max_output_bytes = NOTES_MAX,
+				   .ro = list_shares(judge, view),
+				   .show_cwd = program->spec.show_cwd && view->cwd &&
+					       !is_writable(view, view->cwd)),
+		.caller = program->caller,
+		.streams = {-1, -1, -1},
+		.directory = -1,
+		.papers = papers,
+	};
+	if (!request->command || !request->environment || !request->spec.ro)
+		return error_no_memory();
+	return open_streams(judge, request->streams);
+}
+
+/* Where testlib gives its reason, and Python its exception. */
+static const char *last_note(int notes, char text[LAST_NOTE_MAX])
+{
+	const off_t size = lseek(notes, 0, SEEK_END);
+	ssize_t length = pread(notes, text, LAST_NOTE_MAX - 1, MAX(size - (LAST_NOTE_MAX - 1), 0));
+	const char *line;
+
+	while (length > 0 && strchr(" \t\r\n", text[length - 1]))
+		length--;
+	text[MAX(length, 0)] = '\0';
+	line = strrchr(text, '\n');
+	return line ? line + 1 : text;
+}
+
+static bool is_rejection(int status)
+{
+	return status == WRONG_ANSWER || status == BAD_FORMAT || status == DIRT ||
+	       status == POINTS || status == EARLY_END ||
+	       (status >= PARTLY && status <= PARTLY_LAST);
+}
+
+bool judge_rule(const struct judge *judge, const struct stint_report *own,
+		struct stint_report *report)
+{
+	char text[LAST_NOTE_MAX];
+	const char *note = last_note(judge->notes, text), *colon = *note ? ": " : "";
+
+	if (own->verdict == STINT_OK)
+		return true;
+	if (own->verdict == STINT_CANCELLED)
+		report_decide(report, STINT_CANCELLED, own->exit_status, "%s", own->message);
+	else if (own->verdict == STINT_EXIT && is_rejection(own->exit_code))
+		report_decide(report, STINT_WRONG, STATUS_WRONG, "the %s rejected the answer%s%s",
+			      judge->role, colon, note);
+	else if (own->verdict == STINT_SIGNAL && own->signal == SIGPIPE &&
+		 judge->request->conversing)
+		report_decide(report, STINT_WRONG, STATUS_WRONG,
+			      "it stopped listening before the %s had finished", judge->role);
+	else
+		report_decide(report, STINT_ERROR, STATUS_ERROR, "the %s failed: %s%s%s",
+			      judge->role, own->message, colon, note);
+	return false;
+}
+
+void judge_free(struct judge *judge)
+{
+	if (judge->request)
+		fd_close(&judge->notes);
+	request_free(judge->request);
+	strv_free(&judge->words);
+	strv_free(&judge->files);
+}

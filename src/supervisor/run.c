@@ -1,0 +1,238 @@
+#include "supervisor/run.h"
+
+#include <signal.h>
+
+#include "base/clock.h"
+#include "model/report.h"
+
+static void release_cores(struct run *run)
+{
+	if (run->lease)
+		lease_free(pointer_take(&run->lease));
+	run->supervisor->retry = true;
+}
+
+static void leave_queue(struct run *run)
+{
+	if (!run->waiting_since)
+		return;
+	TAILQ_REMOVE(&run->supervisor->waiting, run, link);
+	run->queued_ns = clock_now() - run->waiting_since;
+	run->waiting_since = 0;
+}
+
+void run_free(struct run *run)
+{
+	if (!run)
+		return;
+	release_cores(run);
+	box_discard(run->box);
+	plan_free(&run->plan);
+	buffer_free(&run->key);
+	free(run);
+}
+
+/* A failure before the exec is the call's. After it, there is a run to report on. */
+static void finish(struct run *run, int result)
+{
+	struct supervisor *supervisor = run->supervisor;
+	const bool ran = run->launched && run->box->page->exec_ns;
+	struct stint_report report;
+
+	leave_queue(run);
+	report_init(&report);
+	if (result >= 0 || ran)
+		result = verdict_report(run, result, &report);
+	if (run->original_stdin >= 0)
+		streams_carry_position(run->request->streams[STDIN_FILENO], run->original_stdin);
+	fd_close(&run->original_stdin);
+	request_close_streams(run->request);
+	release_cores(run);
+	run->hooks->done(run->data, run, result, &report);
+
+	report_release(&report);
+	box_discard(pointer_take(&run->box));
+	if (supervisor->pool && run->key.size > 0 && ran && result >= 0)
+		pool_refill(supervisor->pool, &run->key, &run->plan);
+	run_free(run);
+}
+
+static void on_box(void *data)
+{
+	struct run *run = data;
+
+	finish(run, box_collect(run->box));
+}
+
+static int get_box(struct run *run)
+{
+	struct supervisor *supervisor = run->supervisor;
+	int r = 0;
+
+	/* A copy that was made ahead would be stale. */
+	if (supervisor->pool && !run->request->spec.workdir) {
+		plan_pack(&run->plan, &run->key);
+		if ((r = buffer_check(&run->key)) < 0)
+			return r;
+		run->box = pool_take(supervisor->pool, &run->key);
+		if (run->box)
+			return 0;
+	}
+	if (!run->box)
+		r = box_new(&supervisor->yard, &run->plan.blueprint, &run->box);
+	return r < 0 ? r
+		     : box_populate(run->box, &run->plan.terms, &run->plan.filter,
+				    lease_cpus(run->lease), lease_nodes(run->lease));
+}
+
+/* The supervisor must not hold a pipe open after the program has closed it. */
+static void give_up_streams(struct run *run)
+{
+	for (int i = run->original_stdin >= 0; i < STREAMS; i++)
+		fd_close(&run->request->streams[i]);
+}
+
+static int launch(struct run *run)
+{
+	struct supervisor *supervisor = run->supervisor;
+	const struct plan *plan = &run->plan;
+	struct request *request = run->request;
+	const struct launch launch = {
+		.time_ns = spec_wall_limit(&request->spec),
+		.cpu_time_ns = request->spec.cpu_time_ns,
+		.cpus = *lease_cpus(run->lease),
+		.nodes = *lease_nodes(run->lease),
+		.bind_nodes = plan->enforced_by.cpus == STINT_BY_AFFINITY &&
+			      !CPU_EQUAL(lease_nodes(run->lease), &request->caller.nodes),
+		.return_scratch = request->spec.collect || request->papers,
+		.streams = plan->streams,
+	};
+	int r = run->hooks->placed ? run->hooks->placed(run->data) : 0;
+
+	if (r < 0 || (r = get_box(run)) < 0 ||
+	    (r = streams_adapt(request, &plan->streams, &plan->blueprint.identity,
+			       plan->blueprint.share_session, &run->original_stdin)) < 0 ||
+	    (r = box_launch(run->box, &launch, plan->program.path, request)) < 0)
+		return r;
+	run->box->channel.ready = on_box;
+	run->box->channel.data = run;
+	run->launched = true;
+	give_up_streams(run);
+	/* Here, since the first box's init is still busy with its set-up. */
+	if (!supervisor->swept)
+		cgroups_sweep(supervisor->yard.cgroups);
+	supervisor->swept = true;
+	return 0;
+}
+
+static int enqueue(struct run *run)
+{
+	struct supervisor *supervisor = run->supervisor;
+	struct source *changed = &supervisor->leases_changed;
+	int r = 0;
+
+	if (changed->fd < 0) {
+		changed->fd = leases_fd(supervisor->leases);
+		r = loop_add(supervisor->yard.loop, changed, EPOLLIN);
+	}
+	if (r < 0) {
+		changed->fd = -1;
+		return r;
+	}
+	run->waiting_since = clock_now();
+	TAILQ_INSERT_TAIL(&supervisor->waiting, run, link);
+	return 0;
+}
+
+int run_new(struct supervisor *supervisor, struct request *request, struct run **ret)
+{
+	struct run *run = calloc(1, sizeof *run);
+	int r;
+
+	if (!run)
+		return error_no_memory();
+	run->supervisor = supervisor;
+	run->request = request;
+	run->original_stdin = -1;
+	run->received_ns = clock_now();
+	r = plan_box(request, supervisor->role == SUPERVISOR_FOREGROUND, &run->plan);
+	if (r < 0 ||
+	    (r = lease_new(supervisor->leases, &request->spec, &request->caller, &run->lease)) < 0)
+		run_free(run);
+	else
+		*ret = run;
+	return r;
+}
+
+/* Gives 1 if there is no program to run, which is then the report. */
+static int start(struct run *run)
+{
+	struct supervisor *supervisor = run->supervisor;
+	bool placed;
+	int r;
+
+	if (run->plan.program_error)
+		return 1;
+	r = lease_try(run->lease);
+	placed = r >= 0;
+	if (!placed && r != -EAGAIN)
+		return r;
+	/* With no prepared box to hope for, init can begin while the limits are worked out. */
+	if (placed && !supervisor->pool &&
+	    (r = box_new(&supervisor->yard, &run->plan.blueprint, &run->box)) < 0)
+		return r;
+	r = plan_limits(run->request, cgroups_support(supervisor->yard.cgroups), &run->plan);
+	return r < 0 ? r : placed ? launch(run) : enqueue(run);
+}
+
+void run_start(struct run *run, const struct run_hooks *hooks, void *data)
+{
+	int r;
+
+	run->hooks = hooks;
+	run->data = data;
+	r = start(run);
+	if (r != 0)
+		finish(run, MIN(r, 0));
+}
+
+/* One that ends may end others, so the walk starts over after it. */
+void runs_retry(struct supervisor *supervisor)
+{
+	struct run *next = TAILQ_FIRST(&supervisor->waiting), *run;
+
+	supervisor->retry = false;
+	while (!supervisor->retry && (run = next)) {
+		int r = lease_try(run->lease);
+
+		next = TAILQ_NEXT(run, link);
+		if (r == -EAGAIN)
+			continue;
+		leave_queue(run);
+		if (r < 0 || (r = launch(run)) < 0)
+			finish(run, r);
+	}
+}
+
+void run_cancel(struct run *run, int signal)
+{
+	if (run->cancel_signal)
+		return;
+	run->cancel_signal = signal;
+	if (run->launched)
+		box_cancel(run->box);
+	else
+		finish(run, 0);
+}
+
+void run_signal(struct run *run, int signal)
+{
+	const bool ends = signal == SIGINT || signal == SIGQUIT;
+
+	if (ends)
+		run->terminal_signal = signal;
+	if (run->launched && run->box->page->exec_ns)
+		box_signal(run->box, signal);
+	else if (ends)
+		run_cancel(run, signal);
+}
