@@ -56,7 +56,7 @@ void box_discard(struct box *box)
 		destroy(box);
 }
 
-static int start_init(struct box *box, const struct blueprint *blueprint)
+static int start_init(struct box *box, const struct blueprint *blueprint, const cpu_set_t *cpus)
 {
 	AUTO_CLOSE int theirs = -1;
 	int r = channel_pair(&box->channel.fd, &theirs);
@@ -72,6 +72,9 @@ static int start_init(struct box *box, const struct blueprint *blueprint)
 		r = error_errno("cannot start the box's init");
 	if (r == 0)
 		init_main(blueprint, box->page, theirs);
+	/* A kernel that saves power would leave it waiting behind this process. */
+	if (r > 0 && CPU_COUNT(cpus) > 0)
+		sched_setaffinity(r, sizeof *cpus, cpus);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (r < 0)
 		return r;
@@ -81,7 +84,7 @@ static int start_init(struct box *box, const struct blueprint *blueprint)
 	return loop_add(box->yard->loop, &box->channel, EPOLLIN);
 }
 
-int box_new(struct yard *yard, const struct blueprint *blueprint, struct box **ret)
+int box_new(struct yard *yard, const struct blueprint *blueprint, const cpu_set_t *cpus, struct box **ret)
 {
 	struct box *box = malloc(sizeof *box);
 	int r;
@@ -94,7 +97,7 @@ int box_new(struct yard *yard, const struct blueprint *blueprint, struct box **r
 	box->page = mmap(NULL, sizeof *box->page, PROT_READ | PROT_WRITE,
 			 MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	r = box->page == MAP_FAILED ? error_errno("cannot map memory for a box")
-				    : start_init(box, blueprint);
+				    : start_init(box, blueprint, cpus);
 	if (r < 0)
 		box_discard(box);
 	else

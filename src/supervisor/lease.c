@@ -95,6 +95,20 @@ void leases_drain(struct leases *leases)
 	leases->swept = false;
 }
 
+void leases_vacant(const struct leases *leases, const cpu_set_t *among, cpu_set_t *ret)
+{
+	const struct topology_cpu *here = topology_find(&leases->topology, sched_getcpu());
+
+	CPU_ZERO(ret);
+	for (size_t i = 0; i < leases->topology.cpu_count; i++) {
+		const struct topology_cpu *cpu = &leases->topology.cpus[i];
+		struct lease_use use = lease_table_use(&leases->table, cpu->core);
+
+		if (CPU_ISSET(cpu->id, among) && !use.boxes[LEASE_SHARER] && !use.boxes[LEASE_OWNER] && (!here || cpu->core != here->core))
+			CPU_SET(cpu->id, ret);
+	}
+}
+
 int lease_new(struct leases *leases, const struct stint_spec *spec, const struct caller *caller,
 	      struct lease **ret)
 {

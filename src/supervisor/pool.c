@@ -107,7 +107,7 @@ static int prepare(struct pool *pool, const struct plan *plan, struct shelf *she
 {
 	static const cpu_set_t anywhere;
 	struct box *box;
-	int r = box_new(pool->yard, &plan->blueprint, &box);
+	int r = box_new(pool->yard, &plan->blueprint, &anywhere, &box);
 
 	if (r < 0)
 		return r;

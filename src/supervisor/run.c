@@ -64,6 +64,21 @@ static void on_box(void *data)
 	finish(run, box_collect(run->box));
 }
 
+static cpu_set_t vacant_cpus(const struct run *run)
+{
+	cpu_set_t vacant;
+
+	leases_vacant(run->supervisor->leases, &run->caller_cpus, &vacant);
+	return vacant;
+}
+
+static int begin_box(struct run *run)
+{
+	const cpu_set_t cpus = vacant_cpus(run);
+
+	return box_new(&run->supervisor->yard, &run->plan.blueprint, &cpus, &run->box);
+}
+
 static int get_box(struct run *run)
 {
 	struct supervisor *supervisor = run->supervisor;
@@ -79,7 +94,7 @@ static int get_box(struct run *run)
 			return 0;
 	}
 	if (!run->box)
-		r = box_new(&supervisor->yard, &run->plan.blueprint, &run->box);
+		r = begin_box(run);
 	return r < 0 ? r
 		     : box_populate(run->box, &run->plan.terms, &run->plan.filter,
 				    lease_cpus(run->lease), lease_nodes(run->lease));
@@ -153,6 +168,7 @@ int run_new(struct supervisor *supervisor, struct request *request, struct run *
 		return error_no_memory();
 	run->supervisor = supervisor;
 	run->request = request;
+	run->caller_cpus = request->caller.cpus;
 	run->original_stdin = -1;
 	run->received_ns = clock_now();
 	r = plan_box(request, supervisor->role == SUPERVISOR_FOREGROUND, &run->plan);
@@ -179,7 +195,7 @@ static int start(struct run *run)
 		return r;
 	/* With no prepared box to hope for, init can begin while the limits are worked out. */
 	if (placed && !supervisor->pool &&
-	    (r = box_new(&supervisor->yard, &run->plan.blueprint, &run->box)) < 0)
+	    (r = begin_box(run)) < 0)
 		return r;
 	r = plan_limits(run->request, cgroups_support(supervisor->yard.cgroups), &run->plan);
 	return r < 0 ? r : placed ? launch(run) : enqueue(run);

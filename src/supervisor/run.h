@@ -26,6 +26,7 @@ struct run {
 	TAILQ_ENTRY(run) link;
 
 	struct request *request;
+	cpu_set_t caller_cpus;
 	struct plan plan;
 	struct buffer key; /* for the pool */
 	struct lease *lease;
