@@ -188,7 +188,8 @@ What no namespace confines
 
 The box's init
 	Signalling or tracing process 1, and changing its limits, priority or
-	placement. Changing the priority of a whole process group or user.
+	placement. Changing the priority of a whole process group or user, and
+	*prlimit* with a pid other than 0.
 
 Another listener
 	*seccomp* with SECCOMP_FILTER_FLAG_NEW_LISTENER fails with EBUSY.

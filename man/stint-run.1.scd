@@ -16,7 +16,9 @@ whatever that left behind is killed. stint then prints one line on standard
 error, and exits with the program's status or that of the limit that ended it.
 
 Options end at the first word that is not one. _command_ is not passed to a
-shell. Pipes, Ctrl-C and a terminal on standard input work as with any command.
+shell. Pipes and a terminal work as with any command. Ctrl-C goes to the program, and a
+second one within a second ends the run. So does SIGINT, SIGTERM, SIGHUP or
+SIGQUIT from a process. Wall time goes on counting after Ctrl-Z.
 
 Bad input is refused before anything runs. So is a limit that was asked for and
 cannot be enforced. A default limit or a measurement that the host cannot give
@@ -35,8 +37,8 @@ _SIZE_
 	At most 1P.
 
 Zero is refused: to have no limit, leave the option out. Of an option that is
-given twice, the last counts. *--ro*, *--rw*, *--hide* and *--device* add up
-instead, to 256 each, and *--env* to 4096.
+given twice, the last counts. *--ro*, *--rw*, *--hide*, *--device* and *--collect*
+add up instead, to 256 each, and *--env* to 4096.
 
 # LIMITS
 
@@ -59,11 +61,11 @@ instead, to 256 each, and *--env* to 4096.
 *--max-output* _SIZE_
 	Bytes written to standard output and standard error together. What came
 	before the limit is kept. Counted output goes through a pipe, so the
-	program does not see a terminal. Default: 1G with *--stdout* or *--stderr*,
-	else none.
+	program does not see a terminal. Default: 1G for output that is judged, or
+	goes to a file of *--stdout* or *--stderr*; else none.
 
 *--disk* _SIZE_
-	Size of the private _/tmp_ and _/dev/shm_. It does not limit what is
+	Size of the private _/tmp_, _/dev/shm_ and *--workdir* together. It does not limit what is
 	written under *--rw*. At least 4K. Default: the memory limit.
 
 *--stack* _SIZE_
@@ -102,20 +104,30 @@ By default a box sees:
 - the system directories and the harmless part of _/etc_, read-only;
 - a private _/tmp_, _/dev/shm_ and _/proc_, and a minimal _/dev_;
 - the program's own file;
-- the working directory, read-only, unless it is _/_, a home directory or a
-  shared place such as _/tmp_.
+- the working directory, read-only and without what is mounted below it, unless
+  it is _/_, a home directory, a shared place such as _/tmp_, or one of the
+  system's such as _/etc_.
 
-A write anywhere but in _/tmp_, _/dev/shm_ or under *--rw* fails; none is silently
-thrown away.
+The harmless part of _/etc_ is the loader's cache, alternatives, the time zone,
+certificates, fonts and the settings of common language runtimes; with *--net*,
+also name resolution. The lists of users and groups are made up.
+
+The program starts in the working directory if that, or something in it, is
+shown; else in _/tmp_.
+
+A write anywhere but in _/tmp_, _/dev/shm_, or under *--rw* or *--workdir* fails;
+none is silently thrown away.
 
 *--ro* _PATH_[:_DEST_]
-	Show a file or directory read-only, at _DEST_ or else at its own path.
+	Show a file or directory read-only, at _DEST_ or else at its own path. A _DEST_
+	inside another of the host's directories must exist there.
 
 *--rw* _PATH_[:_DEST_]
-	The same, and writable. What the box creates there belongs to the caller.
+	The same, and writable. What the box creates there belongs to the caller; under
+	root, to the owner of _PATH_.
 
 *--hide* _PATH_
-	Cover a file or directory that would otherwise show.
+	Cover a file or directory wherever it would show, also inside *--ro* and *--rw*.
 
 *--device* _PATH_
 	Let the box use this device.
@@ -145,7 +157,7 @@ thrown away.
 *--no-sandbox*
 	Limits and measurement only, for trusted code. The program has the caller's
 	files, network, environment and rights. *--ro*, *--rw*, *--hide*, *--device*,
-	*--root*, *--disk*, *--net* and *--policy* are refused with it.
+	*--root*, *--disk*, *--workdir*, *--net* and *--policy* are refused with it.
 
 # STREAMS
 
@@ -154,6 +166,52 @@ thrown away.
 	be in the box's view. Under a directory of *--rw* it must be a regular file,
 	reached by no symbolic link, since an earlier box could have left either.
 	Default: inherited.
+
+# GRADING
+
+A program is judged only if it has ended well. The answer, the files that a judge's
+command names outside the system, and an interactor's input are hidden from it.
+Other tests' answers are not: keep them out of its view, or use *--hide*.
+
+*--workdir* _DIR_
+	Start in a writable copy of _DIR_, at the same path, that is thrown away. Links
+	are copied as links, and special files are left out. At most 1,000,000 entries
+	and 128 levels.
+
+*--collect* _FILE_[:_DEST_]
+	Keep _FILE_ from that copy: as _DEST_, in _DEST_ if that is a directory, or else
+	in the working directory. It is kept from a failed run too. It must be a
+	regular file, reached by no link, and no larger than *--disk*. If there is
+	none, _DEST_ stays as it was, and a run that ended well is *wrong*.
+
+*--expect* _FILE_
+	Compare standard output with _FILE_, token by token. The kind and amount of
+	white space, and a UTF-8 byte order mark, do not count. The message names the
+	first difference. Judged output is shown only if *--stdout* is given.
+
+*--checker* '_CMD_'
+	Judge by running _CMD input output answer_ in a box of its own, as testlib
+	checkers are run. The three are copies of standard input, which must not be a
+	pipe, of standard output, and of the file of *--expect* or else an empty one.
+	_CMD_ is split at spaces, with a shell's quotes and no expansion.
+
+	Status 0 accepts. 1, 2, 4, 8, and the partial scores 7 and 16 to 116, give
+	*wrong*. Any other ending gives *error*. The last line that it printed joins
+	the message.
+
+	It has 60 seconds, and otherwise the default limits and policy. It sees the
+	system, the files that _CMD_ names, the working directory and each *--ro*
+	without a _DEST_, but of a directory of *--rw* only those files.
+
+*--interactor* '_CMD_'
+	Run _CMD input output answer_ beside the program, in a box like a checker's.
+	Pipes join each one's standard output to the other's standard input. _input_ is
+	the file of *--stdin*, and what it writes to _output_ goes to *--checker*. It
+	has 5 seconds more than the program's wall limit.
+
+	If either ends first and badly, that decides the verdict, and the other is
+	cancelled. Otherwise both must end well. Each sees its pipes end only when the
+	other has ended.
 
 # REPORTING
 
@@ -194,7 +252,8 @@ read the report instead.
 	It died of a signal that stint did not send. 128 + the signal.
 
 *time*, *cpu-time*
-	That limit ended it. 124.
+	That limit ended it, or its counted output was still unread at the wall limit.
+	124.
 
 *memory*
 	A process was killed for the box's memory limit, and the rest with it. 137.
@@ -204,6 +263,9 @@ read the report instead.
 
 *pids*, *disk*
 	It hit that limit, and then failed. Its own status.
+
+*wrong*
+	It ended well, and its answer was rejected or a file to collect is missing. 1.
 
 *syscall*
 	A killing rule of the policy ended it; the message names the call. 159.
@@ -269,12 +331,18 @@ never 0. Bytes of the command or the message that are not UTF-8 become U+FFFD.
 	What held each of *time*, *cpu_time*, *memory*, *pids* and *cpus*: *bpf*,
 	*init*, *cgroup1*, *cgroup2*, *rlimit*, *affinity*, or null for nothing.
 
+*checker*, *interactor*
+	That box's own report, where one ran.
+
+*ended_first*
+	With an interactor: *program* or *interactor*.
+
 # EXAMPLES
 
 Judge a submission on one test:
 
 ```
-stint run -c 1s -m 256M --policy strict --stdin 1.in --stdout 1.out \\
+stint run -c 1s -m 256M --policy strict --stdin 1.in --expect 1.ans \\
 	--report 1.json -- ./solution
 ```
 

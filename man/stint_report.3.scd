@@ -26,6 +26,9 @@ struct stint_report {
 	struct stint_denial *denied;
 	int64_t denied_count;
 	struct stint_enforced_by enforced_by;
+
+	struct stint_report *checker, *interactor;
+	enum stint_party ended_first;
 };
 
 void stint_report_release(struct stint_report *report);
@@ -46,7 +49,7 @@ _size_
 _verdict_
 	*STINT_OK*, *STINT_EXIT*, *STINT_SIGNAL*, *STINT_TIME*, *STINT_CPU_TIME*,
 	*STINT_MEMORY*, *STINT_OUTPUT*, *STINT_PIDS*, *STINT_DISK*, *STINT_SYSCALL*,
-	*STINT_CANCELLED* or *STINT_ERROR*. An empty report has *STINT_ERROR*. Later
+	*STINT_WRONG*, *STINT_CANCELLED* or *STINT_ERROR*. An empty report has *STINT_ERROR*. Later
 	versions may add verdicts.
 
 _exit_status_
@@ -66,6 +69,12 @@ _enforced_by_
 	For each limit, *STINT_BY_BPF*, *STINT_BY_INIT*, *STINT_BY_CGROUP1*,
 	*STINT_BY_CGROUP2*, *STINT_BY_RLIMIT*, *STINT_BY_AFFINITY* or
 	*STINT_BY_NOTHING*.
+
+_checker_, _interactor_
+	NULL unless one ran. They are released with the report that holds them.
+
+_ended_first_
+	*STINT_PROGRAM* or *STINT_INTERACTOR*; *STINT_NEITHER* without an interactor.
 
 The strings may hold any bytes. Escape them before they reach a terminal.
 

@@ -31,6 +31,10 @@ struct stint_spec {
 
 	const char *stdin_path, *stdout_path, *stderr_path;
 	int stdin_fd, stdout_fd, stderr_fd;
+
+	const char *workdir;
+	const char *const *collect;
+	const char *expect, *checker, *interactor;
 };
 ```
 

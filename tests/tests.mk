@@ -1,5 +1,5 @@
 # `make check`, `make bench` and `make lint`.
-.PHONY: check tests bench lint format
+.PHONY: check check-sanitized tests bench lint format
 
 # tests/test_*.c use stint from outside. tests/unit/test_*.c call its internal functions.
 TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c tests/unit/test_*.c))
@@ -25,6 +25,11 @@ tests: all $(TESTS) $(PAYLOAD)
 
 check: tests
 	STINT_TEST_SOURCE='$(CURDIR)' tests/run $(TESTS)
+
+# With fewer repeats, and more patience.
+check-sanitized:
+	STINT_TEST_SLOWNESS=5 $(MAKE) BUILD=$(BUILD)/sanitized \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' check
 
 -include tests/bench/bench.mk tests/vm/vm.mk tests/fuzz/fuzz.mk
 

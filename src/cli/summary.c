@@ -182,6 +182,17 @@ static void put_enforcers(struct buffer *to, const struct stint_enforced_by *by)
 	put_enforcer(&row, "CPUs", by->cpus);
 }
 
+static void put_judge(struct buffer *to, const char *start, const struct stint_report *judge)
+{
+	struct list row = {to, start, 0};
+
+	if (!judge)
+		return;
+	put_word(&row, report_verdict_name(judge->verdict), true);
+	put_duration(&row, "wall", judge->wall_ns);
+	put_duration(&row, "CPU", judge->cpu_ns);
+}
+
 static void put_full(struct buffer *to, const struct stint_report *report)
 {
 	buffer_printf(to, "\n  command      ");
@@ -198,6 +209,11 @@ static void put_full(struct buffer *to, const struct stint_report *report)
 	put_sched(to, &report->sched);
 	put_denials(&(struct list){to, "\n  denied        ", 0}, report, INT64_MAX);
 	put_enforcers(to, &report->enforced_by);
+	put_judge(to, "\n  interactor    ", report->interactor);
+	if (report->ended_first != STINT_NEITHER)
+		buffer_printf(to, ", ended %s",
+			      report->ended_first == STINT_INTERACTOR ? "first" : "last");
+	put_judge(to, "\n  checker       ", report->checker);
 	put_gaps(to, report, "\n  not enforced  ", "\n  not measured  ");
 }
 

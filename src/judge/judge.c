@@ -166,6 +166,8 @@ bool judge_rule(const struct judge *judge, const struct stint_report *own,
 	else
 		report_decide(report, STINT_ERROR, STATUS_ERROR, "the %s failed: %s%s%s",
 			      judge->role, own->message, colon, note);
+	if (report->verdict == STINT_ERROR && own->hint && !report->hint)
+		report->hint = strdup(own->hint);
 	return false;
 }
 
