@@ -210,5 +210,8 @@ TEST(each_step_of_the_programs_process_can_fail)
 
 int main(void)
 {
+	/* The leak check is a child that traces its parent: it survives neither a kill nor a
+	 * tracer. */
+	setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
 	return tests_main();
 }

@@ -27,6 +27,11 @@ static bool cannot_fail(long number)
 				     SYS_getegid,      SYS_umask,        SYS_rt_sigprocmask,
 				     SYS_rt_sigaction, SYS_clock_gettime};
 
+#ifdef __SANITIZE_ADDRESS__
+	/* Its allocator gives up. */
+	if (number == SYS_mmap)
+		return true;
+#endif
 	for (size_t i = 0; i < LENGTH(calls); i++)
 		if (calls[i] == number)
 			return true;
