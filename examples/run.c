@@ -9,7 +9,8 @@
 
 static int run(stint_supervisor *supervisor, const char *const command[])
 {
-	struct stint_spec spec = STINT_INIT(stint_spec, .time_ns = STINT_SEC, .memory_bytes = 64 << 20);
+	struct stint_spec spec =
+		STINT_INIT(stint_spec, .time_ns = STINT_SEC, .memory_bytes = 64 << 20);
 	struct stint_report report = STINT_INIT(stint_report);
 	char *json = NULL;
 	int r = stint_run(supervisor, command, &spec, &report);

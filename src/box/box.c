@@ -84,7 +84,8 @@ static int start_init(struct box *box, const struct blueprint *blueprint, const 
 	return loop_add(box->yard->loop, &box->channel, EPOLLIN);
 }
 
-int box_new(struct yard *yard, const struct blueprint *blueprint, const cpu_set_t *cpus, struct box **ret)
+int box_new(struct yard *yard, const struct blueprint *blueprint, const cpu_set_t *cpus,
+	    struct box **ret)
 {
 	struct box *box = malloc(sizeof *box);
 	int r;

@@ -26,7 +26,8 @@ struct box {
 };
 
 /* Init then builds the sandbox while the caller goes on: on these CPUs, unless there are none. */
-int box_new(struct yard *yard, const struct blueprint *blueprint, const cpu_set_t *cpus, struct box **ret);
+int box_new(struct yard *yard, const struct blueprint *blueprint, const cpu_set_t *cpus,
+	    struct box **ret);
 
 /* Makes the cgroup, and has the program's process wait in it. The box holds no core yet. */
 int box_populate(struct box *box, const struct terms *terms, const struct buffer *filter,

@@ -104,7 +104,8 @@ void leases_vacant(const struct leases *leases, const cpu_set_t *among, cpu_set_
 		const struct topology_cpu *cpu = &leases->topology.cpus[i];
 		struct lease_use use = lease_table_use(&leases->table, cpu->core);
 
-		if (CPU_ISSET(cpu->id, among) && !use.boxes[LEASE_SHARER] && !use.boxes[LEASE_OWNER] && (!here || cpu->core != here->core))
+		if (CPU_ISSET(cpu->id, among) && !use.boxes[LEASE_SHARER] &&
+		    !use.boxes[LEASE_OWNER] && (!here || cpu->core != here->core))
 			CPU_SET(cpu->id, ret);
 	}
 }

@@ -194,8 +194,7 @@ static int start(struct run *run)
 	if (!placed && r != -EAGAIN)
 		return r;
 	/* With no prepared box to hope for, init can begin while the limits are worked out. */
-	if (placed && !supervisor->pool &&
-	    (r = begin_box(run)) < 0)
+	if (placed && !supervisor->pool && (r = begin_box(run)) < 0)
 		return r;
 	r = plan_limits(run->request, cgroups_support(supervisor->yard.cgroups), &run->plan);
 	return r < 0 ? r : placed ? launch(run) : enqueue(run);
