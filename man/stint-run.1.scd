@@ -18,7 +18,9 @@ error, and exits with the program's status or that of the limit that ended it.
 Options end at the first word that is not one. _command_ is not passed to a
 shell. Pipes and a terminal work as with any command. Ctrl-C goes to the program, and a
 second one within a second ends the run. So does SIGINT, SIGTERM, SIGHUP or
-SIGQUIT from a process. Wall time goes on counting after Ctrl-Z.
+SIGQUIT from a process. Wall time goes on counting after Ctrl-Z. If the program is
+killed, the terminal gets its modes back. Without root a box has a session of its
+own, so it has no _/dev/tty_, and is not stopped for reading in the background.
 
 Bad input is refused before anything runs. So is a limit that was asked for and
 cannot be enforced. A default limit or a measurement that the host cannot give
@@ -103,10 +105,14 @@ By default a box sees:
 
 - the system directories and the harmless part of _/etc_, read-only;
 - a private _/tmp_, _/dev/shm_ and _/proc_, and a minimal _/dev_;
+- its own memory cgroup, read-only, from which Java and Node size their heaps;
 - the program's own file;
-- the working directory, read-only and without what is mounted below it, unless
+- the working directory, read-only, unless
   it is _/_, a home directory, a shared place such as _/tmp_, or one of the
   system's such as _/etc_.
+
+The working directory is shown without its sockets, its FIFOs and what is mounted
+below it. Without root a mount below it is refused: use *--ro .* there.
 
 The harmless part of _/etc_ is the loader's cache, alternatives, the time zone,
 certificates, fonts and the settings of common language runtimes; with *--net*,
@@ -145,7 +151,8 @@ none is silently thrown away.
 
 *--policy* _NAME_|_FILE_
 	The seccomp policy: one that *stint policy list* names, or a file in the OCI
-	format. See *stint-policy*(5). Default: *default*.
+	format. See *stint-policy*(5). Default: *default*. That denies *ptrace*, so
+	a program built with AddressSanitizer needs *-e ASAN_OPTIONS=detect_leaks=0*.
 
 *-e*, *--env* _NAME_[=_VALUE_]
 	Set a variable, or pass on the caller's if it has one. By default a box gets
@@ -165,7 +172,8 @@ none is silently thrown away.
 	Redirect a stream. The file is opened with the caller's rights, and need not
 	be in the box's view. Under a directory of *--rw* it must be a regular file,
 	reached by no symbolic link, since an earlier box could have left either.
-	Default: inherited.
+	With *-*, _/dev/stdout_ or _/dev/fd/N_ it is that descriptor as it stands.
+	The file of standard input stays read-only under *--rw*. Default: inherited.
 
 # GRADING
 

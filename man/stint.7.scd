@@ -76,7 +76,8 @@ What an option gives away
 	those the services behind them. *--net* gives the host's loopback, abstract
 	sockets and networks. *--device* gives a driver. Under *--rw* a program can
 	fill the disk, and leave files that harm whoever uses them later. *--hide*
-	covers a path, and not another hard link to the file.
+	covers a path, and not another hard link to the file, nor a new file that the
+	host puts there during the run.
 
 Inherited streams
 	A program can send escape sequences to a terminal, change its modes, read

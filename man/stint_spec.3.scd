@@ -68,6 +68,9 @@ _stdin_fd_, _stdout_fd_, _stderr_fd_
 	box gets a copy, and the caller keeps its own. 0 means that the stream is
 	inherited.
 
+The library opens the streams and _expect_. The supervisor opens the other paths,
+so _/dev/fd_ and _/proc/self_ do not mean the caller's in those.
+
 # EXAMPLES
 
 ```

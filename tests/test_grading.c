@@ -115,6 +115,9 @@ TEST(bad_grading_options_are_refused)
 	expect_refused("--expect wide", "UTF-16");
 	expect_refused("--expect answer --stdout answer", "answer");
 	expect_refused("--expect answer --report answer", "answer");
+	expect_refused("--expect answer --workdir . --collect answer", "answer");
+	expect_refused("--checker 'sh answer' --stdout answer", "answer");
+	expect_refused("--report answer <answer", "answer");
 	expect_refused("--checker ./missing", "./missing");
 	expect_refused("--interactor ./answer", "not executable");
 	expect_refused("--checker 'cat | cat'", "shell");
@@ -127,9 +130,7 @@ TEST(bad_grading_options_are_refused)
 TEST(expect_ignores_how_the_tokens_are_laid_out)
 {
 	static const char *const answers[] = {"1 22\n333\n", "1 22\r\n333\r\n",
-					      "\xef\xbb\xbf"
-					      "1\t22 333",
-					      "\n 1\r22\n\n333 \n\n"};
+					      "\357\273\2771\t22 333", "\n 1\r22\n\n333 \n\n"};
 
 	for (size_t i = 0; i < LENGTH(answers); i++) {
 		file_write("answer", answers[i]);
@@ -209,6 +210,50 @@ TEST(a_program_cannot_swap_its_checker_or_plant_files_beside_it)
 	expect_verdict(
 		box("--rw . --checker judge/check sh -c 'mv judge old && mkdir judge && cp /bin/true judge/check'"),
 		"error", 125);
+}
+
+TEST(a_checker_sees_nothing_else_of_a_writable_directory_below_its_own)
+{
+	shell_ok("mkdir judge; touch beside");
+	write_script("judge/check", "test -e beside -a ! -e judge/planted");
+	box_ok("--rw judge --checker judge/check touch judge/planted");
+}
+
+TEST(a_program_cannot_forge_the_checkers_input)
+{
+	file_write("input", "5\n");
+	write_script("check", "cmp $1 $2");
+	expect_verdict(box("--rw . --stdin input --checker ./check sh -c 'echo 0 >input; echo 0'"),
+		       "wrong", 1);
+	expect_equal(file_text("input"), "5\n");
+}
+
+TEST(a_checker_that_is_found_by_path_is_hidden)
+{
+	shell_ok("mkdir bin");
+	write_script("bin/check", "true");
+	shell_ok("PATH=$PWD/bin:$PATH $STINT run --checker check sh -c '! cat bin/check'");
+}
+
+TEST(an_answer_that_is_made_anew_for_each_run_stays_hidden)
+{
+	stint_supervisor *supervisor = supervisor_open();
+
+	for (int i = 0; i < 6; i++) {
+		shell_ok("rm -f answer; echo 42 >answer");
+		expect_ending(library_run(supervisor, WORDS("cat", "answer"),
+					  SPEC(.ro = WORDS("."), .stderr_path = "/dev/null",
+					       .expect = "answer")),
+			      STINT_EXIT);
+	}
+}
+
+TEST(judged_output_can_be_added_to_a_log)
+{
+	expect_equal(
+		shell_ok(
+			"echo 42 >answer; echo old >log; for name in - /dev/stdout; do $STINT run --expect answer --stdout $name echo 42; done >>log; cat log"),
+		"old\n42\n42\n");
 }
 
 TEST(a_checker_gets_input_output_and_answer)

@@ -75,6 +75,18 @@ TEST(java_in_256_mebibytes)
 	expect_equal(works("-m 256M /usr/bin/java Hello"), "hello\n");
 }
 
+TEST(java_collects_its_garbage_within_the_memory_limit)
+{
+	need_program("/usr/bin/javac");
+	need_cgroup("memory");
+	file_write("Churn.java",
+		   "class Churn { static Object kept; public static void main(String[] words) {\n"
+		   "for (int i = 0; i < 600000; i++) kept = new byte[1000];\n"
+		   "System.out.println(Runtime.getRuntime().maxMemory() >> 20); } }\n");
+	works("--rw . /usr/bin/javac Churn.java");
+	expect_between(atoi(works("-m 96M /usr/bin/java Churn")), 1, 96);
+}
+
 TEST(node_with_files_and_a_child)
 {
 	need_program("/usr/bin/node");

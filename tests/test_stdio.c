@@ -91,6 +91,14 @@ TEST(streams_can_be_reopened_by_name)
 	expect_equal(file_text("named"), "text\n");
 }
 
+TEST(a_large_private_input_can_be_reopened_and_not_changed)
+{
+	shell_ok("umask 077; head -c 3M /dev/urandom >in; cp in copy");
+	shell_ok(
+		"$STINT run sh -c 'cat /dev/stdin; echo >/dev/stdin; chmod 666 /dev/stdin' <in | cmp - copy && cmp in copy");
+	expect_equal(shell_ok("stat -c %%a in"), "600\n");
+}
+
 TEST(closed_streams_are_not_filled_with_stints_descriptors)
 {
 	struct run *run = box("sh -c 'cat; echo forged; echo forged >&2; exit 4' <&- >&- 2>&-");
@@ -160,6 +168,35 @@ TEST(ctrl_c_reaches_a_program_that_handles_it_once)
 {
 	expect_verdict(interrupted("$PAYLOAD count_interrupts"), "exit", 11);
 	expect_verdict(interrupted("--no-sandbox $PAYLOAD count_interrupts"), "exit", 11);
+}
+
+TEST(a_killed_program_leaves_the_terminal_as_it_was)
+{
+	struct terminal terminal = terminal_open();
+
+	shell_ok(
+		"exec <%s >%s; stty -g >before; $STINT run -t %s sh -c 'stty raw -echo; sleep 600'; stty -g | cmp - before",
+		terminal.path, terminal.path, slow_option(300));
+}
+
+TEST(a_program_that_suspends_itself_suspends_stint)
+{
+	struct terminal terminal = terminal_open();
+
+	shell_ok(
+		"exec <%s >%s; set -m; $STINT run sh -c 'kill -TSTP $$; exit 7'; test $? = 148 || exit 1; fg; test $? = 7",
+		terminal.path, terminal.path);
+}
+
+TEST(a_signal_to_the_whole_process_group_cancels)
+{
+	for (int i = 0; i < rounds(20); i++) {
+		struct run *run = box_start("$PAYLOAD wait <%s", terminal_open().path);
+
+		await_output(run, "ready");
+		kill(-run->pid, SIGTERM);
+		expect_verdict(finish(run), "cancelled", 128 + SIGTERM);
+	}
 }
 
 int main(void)

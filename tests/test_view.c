@@ -55,7 +55,7 @@ TEST(private_parts_of_the_host_are_absent)
 {
 	expect_equal(
 		shell_ok(
-			"cd /; $STINT run sh -c 'ls -d /etc/shadow /etc/ssh/* /etc/sudoers /root/.??* /home/*/ /var/log/* /run/*/ /sys/fs/cgroup/*/ 2>/dev/null; true'"),
+			"cd /; $STINT run sh -c 'ls -d /etc/shadow /etc/ssh/* /etc/sudoers /root/.??* /home/*/ /var/log/* /run/*/ /sys/fs/cgroup/*/*/ 2>/dev/null; true'"),
 		"");
 }
 
@@ -219,6 +219,28 @@ TEST(a_toolchain_in_the_home_directory_gets_a_hint)
 	expect_failure(run);
 	expect_contains(run->err, "--ro");
 	expect_contains(run->err, ".pyenv");
+}
+
+TEST(a_virtual_environment_out_of_sight_gets_a_hint)
+{
+	shell_ok("mkdir -p venv/bin; ln -s /bin/false venv/bin/tool");
+	make_here_and_there();
+	expect_hint(box("../venv/bin/tool"), "/venv");
+}
+
+TEST(the_working_directory_keeps_the_name_that_the_shell_gave_it)
+{
+	shell_ok("mkdir real; echo text >real/file; ln -s real link");
+	expect_equal(shell_ok("cd link; $STINT run cat $PWD/file"), "text\n");
+}
+
+TEST(a_project_in_usr_src_is_not_the_system)
+{
+	skip_unless(geteuid() == 0, "needs root");
+	expect_equal(
+		shell_ok(
+			"unshare -m sh -c 'mount -t tmpfs none /usr/src && mkdir /usr/src/app && cd /usr/src/app && mkfifo -m 666 pipe && exec 3<>pipe && $STINT run sh -c \"ls; ! dd if=/dev/zero of=pipe count=1 oflag=nonblock conv=nocreat,notrunc\"'"),
+		"pipe\n");
 }
 
 TEST(a_hidden_file_named_in_the_command_gets_a_hint)

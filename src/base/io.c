@@ -132,3 +132,14 @@ int io_copy(int from, int to, off_t size)
 		sent = TEMP_FAILURE_RETRY(sendfile(to, from, &at, (size_t)(size - at)));
 	return sent < 0 ? error_errno("cannot copy") : 0;
 }
+
+int io_dup_named(const char *name, int fd, int access)
+{
+	AUTO_CLOSE int copy = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	const int mode = copy < 0 ? -1 : fcntl(copy, F_GETFL) & O_ACCMODE;
+
+	if (mode != access && mode != O_RDWR)
+		return error_set(EBADF, "%s is not open for %s", name,
+				 access == O_RDONLY ? "reading" : "writing");
+	return fd_take(&copy);
+}

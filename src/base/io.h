@@ -13,6 +13,9 @@ int io_read_file(int dir, const char *path, size_t limit, struct buffer *to);
 /* Also waits on a descriptor that is in non-blocking mode. */
 int io_write_all(int fd, const void *data, size_t size);
 
+/* Duplicates a descriptor that the user named, if it is open for O_RDONLY or O_WRONLY. */
+int io_dup_named(const char *name, int fd, int access);
+
 /* Copies a file's first bytes, or all if it is shorter, and leaves its position alone. */
 int io_copy(int from, int to, off_t size);
 

@@ -56,3 +56,17 @@ struct fd_path path_of_fd(int fd)
 	snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
 	return path;
 }
+
+int path_named_fd(const char *path, int dash)
+{
+	static const char *const streams[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+	const char *number = after_prefix(path, "/dev/fd/") ?: after_prefix(path, "/proc/self/fd/");
+	const size_t digits = number ? strspn(number, "0123456789") : 0;
+
+	for (size_t i = 0; i < LENGTH(streams); i++)
+		if (streq(path, streams[i]))
+			return (int)i;
+	if (digits > 0 && digits < 10 && !number[digits])
+		return (int)strtol(number, NULL, 10);
+	return streq(path, "-") ? dash : -1;
+}

@@ -19,3 +19,9 @@ struct fd_path {
 	char text[32];
 };
 struct fd_path path_of_fd(int fd);
+
+/*
+ * The descriptor that a path such as /dev/stdout or /dev/fd/3 names, `dash` for "-", or else -1.
+ * Opening one by name would fail on a socket, and would lose a file's position and O_APPEND.
+ */
+int path_named_fd(const char *path, int dash);

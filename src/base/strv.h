@@ -4,7 +4,7 @@
 #include "base/common.h"
 
 #define FOR_EACH_STRING(item, strv)                                                                \
-	for (const char *const *item = (const char *const *)(strv); (item) && *(item); (item)++)
+	for (const char *const *(item) = (const char *const *)(strv); (item) && *(item); (item)++)
 
 size_t strv_length(const char *const *strv);
 bool strv_contains(const char *const *strv, const char *text);

@@ -206,6 +206,8 @@ int box_collect(struct box *box)
 	AUTO_MESSAGE struct message message = {0};
 	int r = channel_receive(box->channel.fd, &message);
 
+	if (r >= 0 && message.type == BOX_SUSPENDED)
+		return 1;
 	if (r >= 0)
 		box->scratch = fd_take(&message.fds[0]);
 	box->empty = r >= 0 && !box->page->error;

@@ -40,7 +40,8 @@ int box_launch(struct box *box, const struct launch *launch, const char *path,
 void box_cancel(struct box *box);
 void box_signal(struct box *box, int number);
 
-/* When the channel is ready. After a failure, only the page's exec_ns and error mean anything. */
+/* When the channel is ready. Gives 1 for BOX_SUSPENDED, and 0 at the end. After a failure, only the
+ * page's exec_ns and error mean anything. */
 int box_collect(struct box *box);
 
 /* Ends the box, and removes it while the loop runs. Takes NULL. */

@@ -26,11 +26,6 @@ void figures_sample(struct init *init)
 	sample_scratch(init);
 }
 
-static int64_t nanoseconds(struct timeval time)
-{
-	return time.tv_sec * (int64_t)STINT_SEC + time.tv_usec * (int64_t)STINT_USEC;
-}
-
 /* Keeps the proportion of user and system time. */
 static void set_cpu_time(struct group_usage *usage, int64_t total)
 {
@@ -41,7 +36,7 @@ static void set_cpu_time(struct group_usage *usage, int64_t total)
 	usage->user_ns = total - usage->system_ns;
 }
 
-static void gather_times(struct init *init, const struct rusage *children)
+static void gather_times(struct init *init)
 {
 	struct page *page = init->page;
 	struct outcome *outcome = &page->outcome;
@@ -55,10 +50,6 @@ static void gather_times(struct init *init, const struct rusage *children)
 		outcome->ended_ns = watched.ended_ns;
 		outcome->sched = watched.sched;
 	}
-	if (usage->cpu_ns < 0 && children) {
-		usage->system_ns = nanoseconds(children->ru_stime);
-		usage->cpu_ns = usage->system_ns + nanoseconds(children->ru_utime);
-	}
 	if (watched.cpu_ns >= 0)
 		set_cpu_time(usage, watched.cpu_ns);
 	else if (usage->cpu_ns >= 0)
@@ -67,15 +58,16 @@ static void gather_times(struct init *init, const struct rusage *children)
 
 /* Samples see the sum of a tree, and the kernel's own peak sees the briefest moment of a process.
  */
-static void gather_memory(struct outcome *outcome, const struct rusage *children)
+static void gather_memory(struct outcome *outcome)
 {
-	if (children)
+	struct rusage children;
+
+	if (getrusage(RUSAGE_CHILDREN, &children) == 0)
 		outcome->peak_rss_bytes =
-			MAX(outcome->peak_rss_bytes, children->ru_maxrss * (int64_t)KIB);
-	/* A process's size includes the libraries that others loaded first, and were charged for.
+			MAX(outcome->peak_rss_bytes, children.ru_maxrss * (int64_t)KIB);
+	/* That counts libraries which others were charged for. Without a cgroup it stays unknown.
 	 */
-	if (outcome->usage.peak_bytes >= 0)
-		outcome->peak_rss_bytes = MIN(outcome->peak_rss_bytes, outcome->usage.peak_bytes);
+	outcome->peak_rss_bytes = MIN(outcome->peak_rss_bytes, outcome->usage.peak_bytes);
 }
 
 int64_t figures_written(const struct init *init)
@@ -98,13 +90,11 @@ static bool may_have_complained(const struct init *init)
 void figures_gather(struct init *init)
 {
 	struct outcome *outcome = &init->page->outcome;
-	struct rusage storage;
-	const struct rusage *children = getrusage(RUSAGE_CHILDREN, &storage) == 0 ? &storage : NULL;
 
 	outcome->oom = group_oom(&init->group);
 	group_usage(&init->group, &outcome->usage);
-	gather_times(init, children);
-	gather_memory(outcome, children);
+	gather_times(init);
+	gather_memory(outcome);
 	sample_scratch(init);
 	outcome->may_want_to_write = may_have_complained(init);
 }

@@ -2,8 +2,18 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/io.h"
 #include "box/init.h"
+
+static void note_stop(struct init *init, int signal)
+{
+	uint64_t none = 0;
+
+	if (signal == SIGTSTP && init->page->launch.streams.terminal &&
+	    atomic_compare_exchange_strong(&init->page->suspended_ns, &none, clock_now()))
+		channel_send(init->channel, BOX_SUSPENDED, NULL, 0, NULL, 0);
+}
 
 static int reap(struct init *init, int flags)
 {
@@ -11,18 +21,20 @@ static int reap(struct init *init, int flags)
 	pid_t pid;
 
 	while ((pid = waitpid(-1, &status, flags | __WALL)) > 0) {
-		if (pid == init->program) {
+		if (pid == init->program && WIFSTOPPED(status)) {
+			note_stop(init, WSTOPSIG(status));
+		} else if (pid == init->program) {
 			init->program = 0;
 			init->page->outcome.wait_status = status;
 		}
-		flags = WNOHANG;
+		flags |= WNOHANG;
 	}
 	return pid == 0 ? 1 : errno == ECHILD ? 0 : error_errno("cannot wait for the program");
 }
 
 int members_reap(struct init *init)
 {
-	return reap(init, WNOHANG);
+	return reap(init, WNOHANG | WUNTRACED);
 }
 
 /* Orphans come to init, so this reaches the whole tree in the end, also without a cgroup. */

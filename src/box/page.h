@@ -21,8 +21,9 @@ enum box_message {
 		1,  /* the terms and the group are there; carries the filter, and the group's fds */
 	BOX_LAUNCH, /* the launch is there; carries enum launch_fd */
 	BOX_CANCEL,
-	BOX_SIGNAL, /* carries an int, for the program's process group */
-	BOX_DONE,   /* from init: the outcome is there; carries the scratch space, on request */
+	BOX_SIGNAL,    /* carries an int, for the program's process group */
+	BOX_SUSPENDED, /* from init: see suspended_ns */
+	BOX_DONE,      /* from init: the outcome is there; carries the scratch space, on request */
 };
 
 /* After the streams. Each may be missing. */
@@ -43,6 +44,7 @@ struct blueprint {
 /* What can be applied before the command is known. */
 struct terms {
 	struct group_limits limits;
+	enum stint_enforcer memory_by;
 	uint64_t disk_bytes;
 	uint64_t stack_bytes; /* 0 for the default, which the program may raise */
 	uint64_t task_rlimit; /* 0 for none */
@@ -97,6 +99,8 @@ struct page {
 
 	_Atomic uint64_t exec_ns; /* set just before the exec */
 	int exec_errno;
+	/* When the program stopped for its terminal. Init says no more until this is 0 again. */
+	_Atomic uint64_t suspended_ns;
 
 	_Atomic int error; /* the first failure of init or of the program's process */
 	char message[ERROR_MAX];

@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/limits.h"
 #include "base/syscalls.h"
+#include "sandbox/system.h"
 
 #define DEFAULT_STACK (8 * MIB)
 
@@ -90,6 +91,8 @@ static int confine(const struct blueprint *blueprint, const struct terms *terms,
 		return error_errno("cannot make a process group");
 	if (sandboxed && unshare(CLONE_NEWCGROUP) < 0)
 		return error_errno("cannot make a cgroup namespace");
+	if (sandboxed && (r = system_show_cgroup(terms->memory_by)) < 0)
+		return r;
 	if ((r = io_close_others((int[]){0, 1, 2, link}, 4)) < 0)
 		return r;
 	reset_signals();

@@ -65,6 +65,7 @@ static int sealed_copy(int file, off_t size)
 
 struct reopening {
 	char path[PATH_MAX];
+	int idmap; /* or -1 */
 	int fd;
 };
 
@@ -75,20 +76,28 @@ static int reopen_here(void *data)
 	AUTO_CLOSE int tree =
 		open_tree(AT_FDCWD, reopening->path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
 
+	if (reopening->idmap >= 0) {
+		change.attr_set |= MOUNT_ATTR_IDMAP;
+		change.userns_fd = (unsigned)reopening->idmap;
+	}
 	if (tree >= 0 && mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof change) == 0)
 		reopening->fd =
 			open(path_of_fd(tree).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	return 0;
 }
 
-/* The same file, through a read-only mount that is attached nowhere. -1 if it has no path. */
+/* The same file, through a read-only mount that is attached nowhere. -1 if there can be none. */
 static int reopen_read_only(int file, const struct stat *status, const struct identity *identity)
 {
-	struct reopening reopening = {.fd = -1};
+	const bool private = identity->own_uid && !(status->st_mode & S_IROTH);
+	AUTO_CLOSE int idmap =
+		private ? identity_idmap(identity, status->st_uid, status->st_gid) : -1;
+	struct reopening reopening = {.idmap = idmap, .fd = -1};
 	struct stat found;
 	pid_t child;
 
-	if (readlink(path_of_fd(file).text, reopening.path, PATH_MAX - 1) < 0)
+	if ((private && idmap < 0) ||
+	    readlink(path_of_fd(file).text, reopening.path, PATH_MAX - 1) < 0)
 		return -1;
 	if (identity->own_uid)
 		reopen_here(&reopening);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/loop.h"
+#include "cli/terminal.h"
 #include "model/report.h"
 #include "supervisor/supervisor.h"
 
@@ -18,17 +19,19 @@ static struct foreground {
 	struct supervisor *supervisor;
 	struct source signals;
 	sigset_t handled;
-	uint64_t interrupted_ns;
+	struct terminal terminal;
+	uint64_t interrupted_ns, resumed_ns;
 	int fatal_signal;
 
 	int result;
 	char message[ERROR_MAX];
 	struct stint_report *report;
-} foreground = {.signals.fd = -1};
+} foreground = {.signals.fd = -1, .terminal.fd = -1};
 
 static void on_done(struct job_owner *owner, int result, struct stint_report *report)
 {
 	(void)owner;
+	terminal_restore(&foreground.terminal, result < 0 || report->exit_code == STINT_UNKNOWN);
 	foreground.result = result;
 	if (result < 0) {
 		memcpy(foreground.message, error_message(), strlen(error_message()) + 1);
@@ -50,6 +53,20 @@ static void yield_to(int number)
 	raise(number);
 	sigprocmask(SIG_UNBLOCK, &one, NULL);
 	sigprocmask(SIG_BLOCK, &one, NULL);
+}
+
+static void suspend(struct job *job)
+{
+	yield_to(SIGTSTP);
+	foreground.resumed_ns = clock_now();
+	job_signal(job, SIGCONT);
+}
+
+/* An editor reads Ctrl-Z as a key and stops itself, and the shell waits for this process. */
+static void on_suspended(struct job_owner *owner, uint64_t at_ns)
+{
+	if (foreground.terminal.fd >= 0 && at_ns > foreground.resumed_ns)
+		suspend(owner->job);
 }
 
 static void on_interrupt(struct job *job, int number)
@@ -78,8 +95,7 @@ static void on_signal(void *unused)
 		job_signal(job, number);
 	} else if (number == SIGTSTP) {
 		job_signal(job, number);
-		yield_to(number);
-		job_signal(job, SIGCONT);
+		suspend(job);
 	} else if ((number == SIGINT || number == SIGQUIT) && signal.ssi_code == SI_KERNEL) {
 		on_interrupt(job, number);
 	} else {
@@ -128,7 +144,9 @@ int foreground_run(const char *const *command, const struct stint_spec *spec,
 		request_free(request);
 		return r;
 	}
+	terminal_save(spec, &foreground.terminal);
 	foreground.owner.done = on_done;
+	foreground.owner.suspended = on_suspended;
 	foreground.report = report;
 	job_start(foreground.supervisor, request, &foreground.owner);
 	/* Only now, since a policy may have been named /dev/stdin. */

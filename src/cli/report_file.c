@@ -6,33 +6,8 @@
 
 #include "base/error.h"
 #include "base/io.h"
-#include "base/units.h"
 #include "model/guarded.h"
 #include "model/report.h"
-
-/* Opening these by name would fail on a socket, and would lose a file's offset and O_APPEND. */
-static int named_descriptor(const char *path)
-{
-	const char *number = after_prefix(path, "/dev/fd/");
-	uint64_t fd;
-
-	if (streq(path, "-") || streq(path, "/dev/stdout"))
-		return STDOUT_FILENO;
-	if (streq(path, "/dev/stderr"))
-		return STDERR_FILENO;
-	if (!number)
-		number = after_prefix(path, "/proc/self/fd/");
-	return number && units_parse_count(number, INT_MAX, &fd) >= 0 ? (int)fd : -1;
-}
-
-static int copy_descriptor(const char *path, int theirs)
-{
-	AUTO_CLOSE int fd = fcntl(theirs, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-
-	if (fd < 0 || (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
-		return error_set(EBADF, "%s is not open for writing", path);
-	return fd_take(&fd);
-}
 
 static int check_not_a_stream(const struct report_file *file, const struct stint_spec *spec)
 {
@@ -41,6 +16,8 @@ static int check_not_a_stream(const struct report_file *file, const struct stint
 				     spec->expect};
 	struct stat status;
 
+	if (fstat(STDIN_FILENO, &status) == 0 && io_same_file(&status, &file->opened))
+		return error_set(EINVAL, "%s is also standard input: name another", file->path);
 	for (size_t i = 0; i < LENGTH(paths); i++)
 		if (paths[i] && stat(paths[i], &status) == 0 &&
 		    io_same_file(&status, &file->opened))
@@ -70,9 +47,9 @@ static int open_by_name(struct report_file *file, const struct stint_spec *spec)
 int report_file_open(const struct stint_spec *spec, const char *path, struct report_file *ret)
 {
 	struct report_file file = {.path = path};
-	int named = named_descriptor(path);
+	int named = path_named_fd(path, STDOUT_FILENO);
 
-	file.fd = named >= 0 ? copy_descriptor(path, named) : open_by_name(&file, spec);
+	file.fd = named >= 0 ? io_dup_named(path, named, O_WRONLY) : open_by_name(&file, spec);
 	if (file.fd < 0)
 		return error_wrap(file.fd, "--report");
 	*ret = file;

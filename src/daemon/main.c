@@ -86,7 +86,7 @@ static void on_request(void *data)
 	*order = (struct order){
 		.owner.done = answer,
 		.loop = supervisor_loop(service->supervisor),
-		.channel = {fd_take(&message.fds[REQUEST_ANSWER_FD]), on_cancel, order},
+		.channel = {fd_take(&message.fds[REQUEST_REPLY]), on_cancel, order},
 	};
 	start(service, order, &message);
 }

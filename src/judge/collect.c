@@ -38,11 +38,11 @@ static int check_file(const char *file)
 	return 0;
 }
 
-static int open_destination(const struct stint_spec *spec, const char *destination,
-			    struct item *item)
+static int open_destination(const struct stint_spec *spec, const char *const *secrets,
+			    const char *destination, struct item *item)
 {
 	char parent[PATH_MAX];
-	struct stat status;
+	struct stat status, secret;
 	const bool into = stat(destination, &status) == 0 && S_ISDIR(status.st_mode);
 
 	snprintf(parent, sizeof parent, "%s", destination);
@@ -55,22 +55,28 @@ static int open_destination(const struct stint_spec *spec, const char *destinati
 		return item->directory;
 	if (faccessat(item->directory, ".", W_OK, 0) < 0)
 		return error_errno("cannot write %s", destination);
+	if (fstatat(item->directory, item->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return 0;
 	/* The new file takes the name's place, which must not be that of /dev/null. */
-	if (fstatat(item->directory, item->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	    !S_ISREG(status.st_mode))
+	if (!S_ISREG(status.st_mode))
 		return error_set(EINVAL, "%s would replace something that is not a regular file",
 				 destination);
+	FOR_EACH_STRING (path, secrets)
+		if (stat(*path, &secret) == 0 && io_same_file(&status, &secret))
+			return error_set(EINVAL, "%s would replace %s, which is needed for judging",
+					 item->file, *path);
 	return 0;
 }
 
-static int open_item(const struct stint_spec *spec, const char *text, struct item *item)
+static int open_item(const struct stint_spec *spec, const char *const *secrets, const char *text,
+		     struct item *item)
 {
 	const char *colon = strrchr(text, ':');
 	int r;
 
 	*item = (struct item){strndup(text, colon ? (size_t)(colon - text) : SIZE_MAX), -1, NULL};
 	r = item->file ? check_file(item->file) : error_no_memory();
-	return r < 0 ? r : open_destination(spec, colon ? colon + 1 : ".", item);
+	return r < 0 ? r : open_destination(spec, secrets, colon ? colon + 1 : ".", item);
 }
 
 static int check_apart(const struct collection *collection, const struct item *last)
@@ -85,7 +91,8 @@ static int check_apart(const struct collection *collection, const struct item *l
 	return 0;
 }
 
-int collection_new(const struct stint_spec *spec, struct collection **ret)
+int collection_new(const struct stint_spec *spec, const char *const *secrets,
+		   struct collection **ret)
 {
 	const size_t count = strv_length(spec->collect);
 	struct collection *collection;
@@ -97,7 +104,8 @@ int collection_new(const struct stint_spec *spec, struct collection **ret)
 	if (!collection)
 		return error_no_memory();
 	for (size_t i = 0; r >= 0 && i < count; i++) {
-		r = open_item(spec, spec->collect[i], &collection->items[collection->count++]);
+		r = open_item(spec, secrets, spec->collect[i],
+			      &collection->items[collection->count++]);
 		if (r >= 0)
 			r = check_apart(collection, &collection->items[i]);
 	}

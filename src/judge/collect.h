@@ -7,7 +7,8 @@
 struct collection;
 
 /* Before the run: opens the directories that the files will go to. Gives NULL if there are none. */
-int collection_new(const struct stint_spec *spec, struct collection **ret);
+int collection_new(const struct stint_spec *spec, const char *const *secrets,
+		   struct collection **ret);
 void collection_free(struct collection *collection);
 
 /* Takes what is there. A missing file makes an `ok` run `wrong`, and a failure makes any an error.

@@ -10,6 +10,8 @@
 #include "base/words.h"
 #include "model/guarded.h"
 #include "model/report.h"
+#include "sandbox/command.h"
+#include "sandbox/places.h"
 #include "sandbox/scratch.h"
 #include "sandbox/system.h"
 
@@ -29,25 +31,49 @@ enum {
 	PARTLY_LAST = 116
 };
 
-int judge_parse(struct judge *judge, const char *command, const struct stint_spec *spec,
-		char ***secrets)
+static int add_file(struct judge *judge, const char *path, const struct stint_spec *spec,
+		    char ***secrets)
 {
-	int r = command ? words_split(command, &judge->words) : 0;
 	char real[PATH_MAX];
 	struct stat status;
+	int r;
 
-	for (size_t i = 0; r >= 0 && judge->words && judge->words[i]; i++) {
-		const char *word = judge->words[i];
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return 0;
+	r = guarded_resolve(spec, path, real);
+	if (r < 0 || (system_shows(real, false) && !place_is_a_source_tree(real)))
+		return r;
+	return strv_append(&judge->files, path) < 0 || strv_append(secrets, real) < 0
+		       ? error_no_memory()
+		       : 0;
+}
 
-		if ((i == 0 && !strchr(word, '/')) || stat(word, &status) < 0 ||
-		    !S_ISREG(status.st_mode))
-			continue;
-		r = guarded_resolve(spec, word, real);
-		if (r >= 0 && !system_shows(real, false) &&
-		    (strv_append(&judge->files, word) < 0 || strv_append(secrets, real) < 0))
-			r = error_no_memory();
-	}
-	return r < 0 ? error_wrap(r, "--%s", judge->role) : 0;
+static int add_files(struct judge *judge, const struct request *program, char ***secrets)
+{
+	const char *name = judge->words[0];
+	struct command_file found;
+	int r = 0;
+
+	FOR_EACH_STRING (word, judge->words + !strchr(name, '/'))
+		if (r >= 0)
+			r = add_file(judge, *word, &program->spec, secrets);
+	/* A bare name before a file is an interpreter's, which the program may need too. */
+	if (r >= 0 && !judge->files && !strchr(name, '/') &&
+	    command_find(&(struct stint_spec){0}, name, request_getenv(program, "PATH"),
+			 &(struct view){0}, &found) >= 0)
+		r = add_file(judge, found.path, &program->spec, secrets);
+	return r;
+}
+
+int judge_parse(struct judge *judge, const char *command, const struct request *program,
+		char ***secrets)
+{
+	int r;
+
+	if (command && ((r = words_split(command, &judge->words)) < 0 ||
+			(r = add_files(judge, program, secrets)) < 0))
+		return error_wrap(r, "--%s", judge->role);
+	return 0;
 }
 
 static bool is_writable(const struct view *view, const char *path)
@@ -103,6 +129,10 @@ int judge_request(struct judge *judge, const struct request *program, const stru
 		if (strv_append(&judge->words, path) < 0)
 			return error_no_memory();
 	}
+	for (const struct share *share = view->shares; share < view->shares + view->count; share++)
+		if (share->kind == SHARE_RW && S_ISDIR(share->status.st_mode) &&
+		    strv_append(&judge->tainted, share->source) < 0)
+			return error_no_memory();
 	judge->notes = -1;
 	request = judge->request = malloc(sizeof *request);
 	if (!request)
@@ -111,6 +141,7 @@ int judge_request(struct judge *judge, const struct request *program, const stru
 		.command = copy_list(strv_const(judge->words), 0),
 		.environment = copy_list(program->environment, 0),
 		.home = program->home,
+		.pwd = program->pwd,
 		.spec = STINT_INIT(stint_spec, .time_ns = time_ns, .max_output_bytes = NOTES_MAX,
 				   .ro = list_shares(judge, view),
 				   .show_cwd = program->spec.show_cwd && view->cwd &&
@@ -118,6 +149,8 @@ int judge_request(struct judge *judge, const struct request *program, const stru
 		.caller = program->caller,
 		.streams = {-1, -1, -1},
 		.directory = -1,
+		.answer = -1,
+		.tainted = strv_const(judge->tainted),
 		.papers = papers,
 	};
 	if (!request->command || !request->environment || !request->spec.ro)
@@ -178,4 +211,5 @@ void judge_free(struct judge *judge)
 	request_free(judge->request);
 	strv_free(&judge->words);
 	strv_free(&judge->files);
+	strv_free(&judge->tainted);
 }

@@ -10,13 +10,14 @@
 struct judge {
 	const char *role;
 	char **words;
-	char **files; /* the words that name a file outside the system */
+	char **files;   /* the words that name a file outside the system */
+	char **tainted; /* the directories that the program may write to */
 	struct request *request;
 	int notes; /* what it has to say; valid once there is a request */
 };
 
 /* Adds the real paths of its files to the secrets. A NULL command leaves the judge unused. */
-int judge_parse(struct judge *judge, const char *command, const struct stint_spec *spec,
+int judge_parse(struct judge *judge, const char *command, const struct request *program,
 		char ***secrets);
 
 /*

@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/io.h"
+#include "base/path.h"
 #include "base/strv.h"
 #include "judge/tokens.h"
-#include "model/guarded.h"
 #include "model/report.h"
 #include "sandbox/scratch.h"
 
@@ -33,24 +33,18 @@ static int store_piped(int *answer)
 	return io_write_all(*answer, text.data, text.size);
 }
 
-static int open_answer(struct trial *trial, const struct request *program)
+static int open_answer(struct trial *trial, struct request *program)
 {
 	const struct stint_spec *spec = &program->spec;
 	int *answer = &trial->papers[PAPER_ANSWER];
-	struct stat status, stream;
+	struct stat status;
 	char real[PATH_MAX];
 
-	if ((*answer = guarded_open(spec, spec->expect, O_RDONLY)) < 0)
-		return *answer;
+	*answer = fd_take(&program->answer);
 	if (fstat(*answer, &status) < 0)
 		return error_errno("%s", spec->expect);
 	if (!S_ISREG(status.st_mode))
 		return store_piped(answer) < 0 ? error_wrap(-EINVAL, "%s", spec->expect) : 0;
-	for (int i = STDOUT_FILENO; i < STREAMS; i++)
-		if (fstat(program->streams[i], &stream) == 0 && io_same_file(&status, &stream))
-			return error_set(EINVAL,
-					 "%s is also where the output goes: name another file",
-					 spec->expect);
 	/* A file that has no name cannot show in the box. */
 	if (status.st_nlink > 0 &&
 	    (!realpath(path_of_fd(*answer).text, real) || strv_append(&trial->secrets, real) < 0))
@@ -82,6 +76,20 @@ static int open_input(struct trial *trial, const struct request *program)
 	if (program->spec.interactor && status.st_nlink > 0 &&
 	    (!realpath(path_of_fd(input).text, real) || strv_append(&trial->secrets, real) < 0))
 		return error_errno("cannot hide the input");
+	return 0;
+}
+
+static int check_not_an_output(const struct request *program, const char *secret)
+{
+	struct stat status, stream;
+
+	for (int i = STDOUT_FILENO; i < STREAMS; i++)
+		if (stat(secret, &status) == 0 && fstat(program->streams[i], &stream) == 0 &&
+		    io_same_file(&status, &stream))
+			return error_set(
+				EINVAL,
+				"%s is needed for judging, and is also where the output goes",
+				secret);
 	return 0;
 }
 
@@ -120,11 +128,14 @@ int trial_open(struct trial *trial, struct request *program)
 	if (spec->expect && (r = open_answer(trial, program)) < 0)
 		return error_wrap(r, "--expect");
 	if (((spec->checker || spec->interactor) && (r = open_input(trial, program)) < 0) ||
-	    (r = judge_parse(&trial->checker, spec->checker, spec, &trial->secrets)) < 0 ||
-	    (r = judge_parse(&trial->interactor, spec->interactor, spec, &trial->secrets)) < 0)
+	    (r = judge_parse(&trial->checker, spec->checker, program, &trial->secrets)) < 0 ||
+	    (r = judge_parse(&trial->interactor, spec->interactor, program, &trial->secrets)) < 0)
 		return r;
 	for (int i = 0; i < PAPERS; i++)
 		if (trial->papers[i] < 0 && (r = trial->papers[i] = empty_file()) < 0)
+			return r;
+	FOR_EACH_STRING (secret, trial->secrets)
+		if ((r = check_not_an_output(program, *secret)) < 0)
 			return r;
 	program->secrets = strv_const(trial->secrets);
 	if (!spec->interactor) {

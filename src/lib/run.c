@@ -32,9 +32,9 @@ static int submit(const stint_supervisor *supervisor, const char *const *command
 			   : error_set(EINVAL, "the supervisor is NULL");
 
 	if (r < 0 || (r = request_pack(command, &spec, &request)) < 0 ||
-	    (r = channel_pair(ret_channel, &request.fds[REQUEST_ANSWER_FD])) < 0)
+	    (r = channel_pair(ret_channel, &request.fds[REQUEST_REPLY])) < 0)
 		return r;
-	request.fd_count = REQUEST_ANSWER_FD + 1;
+	request.fd_count = REQUEST_REPLY + 1;
 	return connection_failure(channel_send(supervisor->channel, request.type, request.body.data,
 					       request.body.size, request.fds, request.fd_count));
 }

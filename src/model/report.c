@@ -100,7 +100,7 @@ void report_release(struct stint_report *report)
 void report_decide(struct stint_report *report, enum stint_verdict verdict, int exit_status,
 		   const char *format, ...)
 {
-	AUTO_FREE char *old = report->message;
+	char *old = report->message;
 	va_list arguments;
 
 	report->verdict = verdict;
@@ -109,6 +109,7 @@ void report_decide(struct stint_report *report, enum stint_verdict verdict, int 
 	if (vasprintf(&report->message, format, arguments) < 0)
 		report->message = NULL;
 	va_end(arguments);
+	free(old);
 }
 
 static void pack_members(struct buffer *to, const int *members, size_t count)

@@ -17,6 +17,9 @@ static int open_stream(const struct stint_spec *spec, int number, const char *pa
 	/* Output that is judged is shown only on request. */
 	if (number == STDOUT_FILENO && !path && !given && (spec->expect || spec->checker))
 		path = "/dev/null";
+	if (path && path_named_fd(path, number) >= 0)
+		return io_dup_named(path, path_named_fd(path, number),
+				    number == 0 ? O_RDONLY : O_WRONLY);
 	if (path)
 		return guarded_open(spec, path, number == 0 ? O_RDONLY : O_WRONLY | O_CREAT);
 	fd = fcntl(given ? given : number, F_DUPFD_CLOEXEC, STREAMS);
@@ -46,7 +49,7 @@ static int open_streams(const struct stint_spec *spec, int fds[STREAMS], uint64_
 		    io_same_file(&status[i], &status[0]))
 			return error_set(EINVAL, "%s: %s is also the input, which would be lost",
 					 stream_names[i], what);
-		*ret_named |= (uint64_t)(paths[i] != NULL) << i;
+		*ret_named |= (uint64_t)(paths[i] && path_named_fd(paths[i], i) < 0) << i;
 	}
 	return 0;
 }
@@ -75,10 +78,14 @@ static int pack(const char *const *command, const struct stint_spec *spec, struc
 	if (r < 0)
 		return r;
 	/* A directory that the caller cannot search is as good as none. */
-	message->fds[STREAMS] = open(".", O_PATH | O_CLOEXEC);
-	if (message->fds[STREAMS] < 0 && errno != EACCES)
+	message->fds[REQUEST_DIRECTORY] = open(".", O_PATH | O_CLOEXEC);
+	if (message->fds[REQUEST_DIRECTORY] < 0 && errno != EACCES)
 		return error_errno("cannot open the working directory");
+	if (spec->expect &&
+	    (r = message->fds[REQUEST_ANSWER] = guarded_open(spec, spec->expect, O_RDONLY)) < 0)
+		return error_wrap(r, "--expect");
 	buffer_put_string(to, getenv("HOME"));
+	buffer_put_string(to, getenv("PWD"));
 	buffer_put(to, &caller, sizeof caller);
 	buffer_put_u64(to, named);
 	spec_pack(spec, to);
@@ -88,7 +95,7 @@ static int pack(const char *const *command, const struct stint_spec *spec, struc
 int request_pack(const char *const *command, const struct stint_spec *spec, struct message *ret)
 {
 	struct message message = {
-		.type = WIRE_REQUEST, .fds = {-1, -1, -1, -1}, .fd_count = STREAMS + 1};
+		.type = WIRE_REQUEST, .fds = {-1, -1, -1, -1, -1}, .fd_count = REQUEST_REPLY};
 	int r = pack(command, spec, &message);
 
 	if (r < 0)
@@ -108,6 +115,7 @@ static int unpack(struct request *request)
 	if (request->storage.size - from.left > REQUEST_TEXT_MAX)
 		from.failed = true;
 	request->home = reader_string(&from);
+	request->pwd = reader_string(&from);
 	reader_copy(&from, &request->caller, sizeof request->caller);
 	request->named_streams = reader_u64(&from);
 	spec_unpack(&from, &request->spec);
@@ -120,6 +128,11 @@ static int unpack(struct request *request)
 	return spec_check(&request->spec);
 }
 
+static int take_fd(struct message *message, size_t place)
+{
+	return place < message->fd_count ? fd_take(&message->fds[place]) : -1;
+}
+
 int request_unpack(struct message *message, struct request **ret)
 {
 	struct request *request = calloc(1, sizeof *request);
@@ -129,9 +142,10 @@ int request_unpack(struct message *message, struct request **ret)
 		message_free(message);
 		return error_no_memory();
 	}
-	for (size_t i = 0; i <= STREAMS; i++)
-		*(i < STREAMS ? &request->streams[i] : &request->directory) =
-			i < message->fd_count ? fd_take(&message->fds[i]) : -1;
+	for (size_t i = 0; i < STREAMS; i++)
+		request->streams[i] = take_fd(message, i);
+	request->directory = take_fd(message, REQUEST_DIRECTORY);
+	request->answer = take_fd(message, REQUEST_ANSWER);
 	request->storage = message->body;
 	message->body = (struct buffer){0};
 	message_free(message);
@@ -156,6 +170,7 @@ void request_free(struct request *request)
 		return;
 	request_close_streams(request);
 	fd_close(&request->directory);
+	fd_close(&request->answer);
 	spec_unpacked_free(&request->spec);
 	free(request->command);
 	free(request->environment);

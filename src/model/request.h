@@ -6,8 +6,13 @@
 #include "model/spec.h"
 
 #define STREAMS 3
-/* In a request message, after the streams and the working directory. */
-#define REQUEST_ANSWER_FD (STREAMS + 1)
+/* The descriptors of a request message, after the streams. */
+enum request_fd {
+	REQUEST_DIRECTORY = STREAMS,
+	REQUEST_ANSWER,
+	REQUEST_REPLY, /* the library adds this one */
+};
+
 /* What a checker or an interactor is given, in this order. */
 enum paper {
 	PAPER_INPUT,
@@ -21,7 +26,7 @@ enum paper {
 /* Between the library and a supervisor. */
 enum wire_type {
 	WIRE_READY = 1, /* from the supervisor, once */
-	WIRE_REQUEST,   /* with a channel for the answer; shutting that down cancels the job */
+	WIRE_REQUEST,   /* with a channel for the reply; shutting that down cancels the job */
 	WIRE_REPORT,
 	WIRE_FAILURE, /* an errno and a message */
 };
@@ -29,13 +34,14 @@ enum wire_type {
 struct request {
 	const char **command;
 	const char **environment;
-	const char *home; /* the caller's, or NULL */
+	const char *home, *pwd; /* the caller's variables, or NULL */
 	struct stint_spec spec;
 	struct caller caller;
 	uint64_t named_streams; /* a bit for each that was opened from a path */
 
 	int streams[STREAMS];
 	int directory; /* the caller's working directory */
+	int answer;    /* of spec.expect */
 
 	struct buffer storage;
 
@@ -43,6 +49,7 @@ struct request {
 	const int *capture;         /* gets a copy of stdout */
 	const int *papers;          /* PAPERS files, which the box gets copies of */
 	const char *const *secrets; /* real paths to hide, unless one is the program */
+	const char *const *tainted; /* real paths of directories to show as empty */
 	bool conversing;            /* stdin and stdout are pipes to another box */
 };
 

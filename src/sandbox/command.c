@@ -34,7 +34,7 @@ static int show_alone(const struct stint_spec *spec, const char *path, struct vi
 
 	if (r < 0 || view_shows(view, file->source))
 		return r;
-	file->alone = true;
+	memcpy(file->alone, file->source, sizeof file->alone);
 	/* A mount that maps owners costs more, and a public file needs none. */
 	if (stat(file->source, &status) == 0 && (status.st_mode & 05) == 05)
 		return view_add(view, SHARE_SYSTEM, file->source, file->source);
@@ -71,8 +71,11 @@ static int try_path(const struct stint_spec *spec, const char *path, struct view
 	path = origin == ORIGIN_SYSTEM ? source : path;
 	if ((r = check_executable(path)) < 0 || (r = show_alone(spec, path, view, file)) < 0)
 		return r;
-	if (file->alone || origin == ORIGIN_NONE)
+	if (*file->alone || origin == ORIGIN_NONE)
 		memcpy(file->path, file->source, sizeof file->path);
+	/* A link to the system's interpreter, as a virtual environment has. */
+	if (!*file->alone && origin == ORIGIN_NONE)
+		return path_join(view->cwd ?: "/", path, file->alone);
 	return 0;
 }
 
@@ -83,7 +86,7 @@ int command_find(const struct stint_spec *spec, const char *name, const char *se
 	int result = -ENOENT;
 
 	ret->source[0] = '\0';
-	ret->alone = false;
+	ret->alone[0] = '\0';
 	if (!*name || strlen(name) >= PATH_MAX)
 		return -ENOENT;
 	if (strchr(name, '/'))

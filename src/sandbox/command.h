@@ -6,7 +6,8 @@
 struct command_file {
 	char path[PATH_MAX];   /* to execute, in the box */
 	char source[PATH_MAX]; /* the same file on the host */
-	bool alone;            /* it was added to the view, without its neighbours */
+	char alone[PATH_MAX];  /* where it lies, if the box does not see its neighbours; else empty
+				*/
 };
 
 /* `search` is PATH, or NULL. Gives -ENOENT if there is none, and -EACCES if none is executable. */

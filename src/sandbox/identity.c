@@ -56,6 +56,12 @@ static int outer_pid(void)
 								 : (int)strtol(text, NULL, 10);
 }
 
+void identity_number(struct identity *identity, pid_t init)
+{
+	if (identity->own_uid)
+		identity->uid = identity->gid = FIRST_BOX_ID + (unsigned)init;
+}
+
 int identity_enter(struct identity *identity)
 {
 	int r;
@@ -64,7 +70,7 @@ int identity_enter(struct identity *identity)
 		r = outer_pid();
 		if (r < 0)
 			return error_errno("cannot read /proc/self");
-		identity->uid = identity->gid = FIRST_BOX_ID + (unsigned)r;
+		identity_number(identity, r);
 		return 0;
 	}
 	r = io_write_text_at(AT_FDCWD, "/proc/self/setgroups", "deny");

@@ -15,6 +15,9 @@ struct identity {
 /* In the supervisor. With own_uid, the box's ids are not known yet. */
 int identity_choose(struct identity *ret);
 
+/* With own_uid: takes the ids that go with this pid of init. */
+void identity_number(struct identity *identity, pid_t init);
+
 /* In init, while it still sees the host's /proc. */
 int identity_enter(struct identity *identity);
 

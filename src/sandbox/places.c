@@ -20,6 +20,11 @@ bool place_is_system(const char *path)
 	return strv_contains(directories, path);
 }
 
+bool place_is_a_source_tree(const char *path)
+{
+	return after_prefix(path, "/usr/src/") || after_prefix(path, "/usr/local/src/");
+}
+
 static bool is_at_most_a_child_of(const char *path, const char *parent)
 {
 	const char *rest = path_beneath(path, parent);

@@ -98,7 +98,8 @@ static int open_share(const struct share *share, const struct identity *identity
 /* Root's box gets a node of its own for a device, so that the host's mode does not matter. */
 static bool is_made_anew(const struct share *share, const struct identity *identity)
 {
-	return share->kind == SHARE_LINK || share->kind == SHARE_COVER ||
+	return share->kind == SHARE_BLANK || share->kind == SHARE_LINK ||
+	       share->kind == SHARE_COVER ||
 	       (share->kind == SHARE_DEVICE && identity->own_uid &&
 		!S_ISDIR(share->status.st_mode) && path_beneath(share->place, "/dev"));
 }
@@ -181,11 +182,12 @@ static int overlay(const struct stage *stage, const struct share *share, int tre
 	if (mount("overlay", share->place, "overlay", MS_RDONLY | MS_NOSUID | MS_NODEV, options) ==
 	    0)
 		return 0;
-	return error_set(
-		errno,
-		"cannot show the working directory without its sockets and FIFOs (overlay: "
-		"%s). Add \"--ro .\" to show it as it is, or start in another directory",
-		strerror(errno));
+	return error_set(errno,
+			 "cannot show the working directory without its sockets and FIFOs: %s. Add "
+			 "\"--ro .\" to show it as it is, or start in another directory",
+			 errno == EINVAL
+				 ? "a file system is mounted below it, or its own allows no overlay"
+				 : strerror(errno));
 }
 
 static int attach_tree(const struct stage *stage, const struct share *share, int tree)
@@ -250,6 +252,20 @@ static int replace_with_copy(int *tree, const struct view *view, const struct sh
 	return *tree < 0 ? error_errno("cannot show the copy of %s", share->source) : 0;
 }
 
+/* On the scratch file system, since mount points may be made there. */
+static int make_blank(int scratch, size_t number)
+{
+	AUTO_CLOSE int blank = -1;
+	char name[32];
+	int tree;
+
+	snprintf(name, sizeof name, "blank-%zu", number);
+	if (mkdirat(scratch, name, 0555) < 0 || (blank = open_place(scratch, name)) < 0 ||
+	    (tree = clone_tree(blank, 0, INERT & ~MOUNT_ATTR_RDONLY)) < 0)
+		return error_errno("cannot make an empty directory");
+	return tree;
+}
+
 int shares_attach(const struct view *view, const struct identity *identity, const int *trees,
 		  int scratch)
 {
@@ -271,8 +287,10 @@ int shares_attach(const struct view *view, const struct identity *identity, cons
 
 		if (view->shares[i].kind == SHARE_COPY)
 			r = replace_with_copy(&tree, view, &view->shares[i], identity, scratch);
+		else if (view->shares[i].kind == SHARE_BLANK)
+			r = tree = make_blank(scratch, i);
 		if (r >= 0)
 			r = attach(&stage, &view->shares[i], tree);
 	}
-	return r;
+	return MIN(r, 0);
 }

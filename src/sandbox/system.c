@@ -11,6 +11,9 @@
 #include "base/path.h"
 #include "base/strv.h"
 
+#define CGROUP "/sys/fs/cgroup"
+#define V1_MEMORY CGROUP "/memory"
+
 static const char *const directories[] = {
 	"/usr",
 	"/bin",
@@ -205,6 +208,8 @@ int system_add_kernel_files(const struct identity *identity)
 	for (size_t i = 0; i < LENGTH(links); i++)
 		if (symlink(links[i][0], links[i][1]) < 0)
 			return error_errno("cannot make /%s", links[i][1]);
+	if (make_parents(&V1_MEMORY "/"[1]) < 0)
+		return error_errno("cannot make " CGROUP);
 	/* hidepid keeps init, and so stint's command line, out of sight. */
 	if (mkdir("proc", 0755) == 0 &&
 	    mount("proc", "proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "hidepid=ptraceable") ==
@@ -216,4 +221,51 @@ int system_add_kernel_files(const struct identity *identity)
 			 "cannot mount a private /proc, since parts of this one are covered. "
 			 "Start the container with --security-opt systempaths=unconfined "
 			 "(Podman: unmask=ALL), or use --no-sandbox");
+}
+
+/* Inside a cgroup namespace this can neither make a hierarchy nor change its options. */
+static int mount_hierarchy(const char *type, const char *place, const char *controllers)
+{
+	if (mount(type, place, type, MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, controllers) < 0)
+		return error_errno("cannot show the box its cgroup");
+	return 0;
+}
+
+static bool lists(const char *controllers, const char *name)
+{
+	const char *at = controllers;
+
+	while ((at = strstr(at, name)) &&
+	       !((at == controllers || at[-1] == ',') && strchr(",", at[strlen(name)])))
+		at++;
+	return at;
+}
+
+/* Java wants the other three to be mounted as well. They lie covered, under the memory's. */
+static int show_v1(void)
+{
+	char text[4096], *rest = text, *line;
+	const char *memory = NULL;
+	int r = io_read_text_at(AT_FDCWD, "/proc/self/cgroup", text, sizeof text);
+
+	while (r >= 0 && (line = strsep(&rest, "\n"))) {
+		const char *controllers = strsep(&line, ":") && line ? strsep(&line, ":") : "";
+
+		if (lists(controllers, "memory"))
+			memory = controllers;
+		else if (lists(controllers, "cpu") || lists(controllers, "cpuacct") ||
+			 lists(controllers, "cpuset"))
+			r = mount_hierarchy("cgroup", V1_MEMORY, controllers);
+	}
+	return r < 0 ? r : mount_hierarchy("cgroup", V1_MEMORY, memory ?: "memory");
+}
+
+int system_show_cgroup(enum stint_enforcer by)
+{
+	int r = by == STINT_BY_CGROUP1   ? show_v1()
+		: by == STINT_BY_CGROUP2 ? mount_hierarchy("cgroup2", CGROUP, NULL)
+					 : 0;
+
+	/* A share may have covered the place. */
+	return r == -ENOENT ? 0 : r;
 }

@@ -45,7 +45,7 @@ static int add_top_entry(struct view *view, enum share_kind kind, const char *to
 	ssize_t length;
 	int r;
 
-	if (strv_contains(private, name))
+	if (strv_contains(private, name) || (streq(name, "sys") && !streq(top, "/")))
 		return 0;
 	if ((r = path_join(top, name, source)) < 0 || (r = path_join("/", name, place)) < 0)
 		return r;
@@ -133,19 +133,32 @@ static int add_workdir(struct view *view, const struct stint_spec *spec)
 	return r < 0 ? error_wrap(r, "--workdir") : 0;
 }
 
-static int add_cwd(struct view *view, const char *home)
+static int add_cwd(struct view *view, bool show, struct view_caller caller)
 {
-	char source[PATH_MAX];
-	int r = view->cwd && view_origin(view, view->cwd, source) == ORIGIN_NONE
-			? place_is_a_project(view->cwd, home)
-			: 0;
+	char path[PATH_MAX];
+	int r = 0;
 
-	return r > 0 ? view_add(view, SHARE_DEFAULT, view->cwd, view->cwd) : r;
+	if (!view->cwd)
+		return 0;
+	/* Container images keep their projects there, inside what would pass for the system. */
+	if (place_is_a_source_tree(view->cwd) &&
+	    view_origin(view, view->cwd, path) == ORIGIN_SYSTEM)
+		r = view_add(view, SHARE_BLANK, view->cwd, view->cwd);
+	if (r >= 0 && show && view_origin(view, view->cwd, path) == ORIGIN_NONE &&
+	    (r = place_is_a_project(view->cwd, caller.home)) > 0)
+		r = view_add(view, SHARE_DEFAULT, view->cwd, view->cwd);
+	if (r < 0 || !caller.pwd || *caller.pwd != '/' || streq(caller.pwd, view->cwd) ||
+	    !view_shows(view, view->cwd) || !realpath(caller.pwd, path) || !streq(path, view->cwd))
+		return r;
+	r = path_join("/", caller.pwd, path);
+	return r < 0 || path_beneath(view->cwd, path) ? r
+						      : view_add(view, SHARE_LINK, view->cwd, path);
 }
 
-static bool is_mount(const struct share *share)
+static bool shows_source(const struct share *share)
 {
-	return share->kind != SHARE_LINK && share->kind != SHARE_COVER;
+	return share->kind != SHARE_BLANK && share->kind != SHARE_LINK &&
+	       share->kind != SHARE_COVER;
 }
 
 /* What lies at `rest` below `base`, where `rest` comes from path_beneath. */
@@ -159,9 +172,12 @@ enum origin view_origin(const struct view *view, const char *place, char source[
 	const struct share *best = NULL;
 
 	for (const struct share *share = view->shares; share < view->shares + view->count; share++)
-		if (is_mount(share) && path_beneath(place, share->place) &&
+		if ((shows_source(share) || share->kind == SHARE_BLANK) &&
+		    path_beneath(place, share->place) &&
 		    (!best || strlen(share->place) >= strlen(best->place)))
 			best = share;
+	if (best && best->kind == SHARE_BLANK)
+		return ORIGIN_NONE;
 	if (best && join_rest(best->source, path_beneath(place, best->place), source))
 		return best->kind == SHARE_SYSTEM && !view->root ? ORIGIN_SYSTEM : ORIGIN_SHARE;
 	if (view->root)
@@ -198,7 +214,7 @@ static const char *default_start(const struct view *view, bool show_cwd, char st
 	if (view_shows(view, view->cwd) || (show_cwd && streq(view->cwd, "/")))
 		return view->cwd;
 	for (const struct share *share = view->shares; share < end; share++)
-		if (is_mount(share) &&
+		if (shows_source(share) &&
 		    join_rest(share->place, path_beneath(view->cwd, share->source), storage))
 			return storage;
 	for (const struct share *share = view->shares; share < end; share++)
@@ -219,7 +235,7 @@ static int choose_start(struct view *view, const struct stint_spec *spec)
 	return view->start ? 0 : error_no_memory();
 }
 
-int view_plan(const struct stint_spec *spec, const char *home, struct view *view)
+int view_plan(const struct stint_spec *spec, struct view_caller caller, struct view *view)
 {
 	int r = 0;
 
@@ -234,9 +250,23 @@ int view_plan(const struct stint_spec *spec, const char *home, struct view *view
 	    (r = add_list(view, spec, "rw", SHARE_RW, spec->rw)) < 0 ||
 	    (r = add_list(view, spec, "device", SHARE_DEVICE, spec->device)) < 0 ||
 	    (spec->workdir && (r = add_workdir(view, spec)) < 0) ||
-	    (spec->show_cwd && (r = add_cwd(view, home)) < 0))
+	    (r = add_cwd(view, spec->show_cwd, caller)) < 0)
 		return r;
 	return choose_start(view, spec);
+}
+
+int view_protect(struct view *view, const char *real)
+{
+	const size_t count = view->count;
+	char place[PATH_MAX];
+	int r = 0;
+
+	for (size_t i = 0; r >= 0 && i < count; i++)
+		if (view->shares[i].kind == SHARE_RW &&
+		    join_rest(view->shares[i].place, path_beneath(real, view->shares[i].source),
+			      place))
+			r = view_add(view, SHARE_RO, real, place);
+	return r;
 }
 
 static int cover(struct view *view, const char *real)
@@ -250,7 +280,7 @@ static int cover(struct view *view, const char *real)
 	for (size_t i = 0; r >= 0 && i < count; i++) {
 		const struct share share = view->shares[i];
 
-		if (!is_mount(&share))
+		if (!shows_source(&share))
 			continue;
 		if (path_beneath(share.source, real))
 			r = view_add(view, SHARE_COVER, share.source, share.place);
@@ -321,6 +351,23 @@ void view_free(struct view *view)
 	*view = (struct view){0};
 }
 
+static bool lies_in_the_hosts(const struct view *view, const char *place)
+{
+	char parent[PATH_MAX], source[PATH_MAX];
+
+	return path_join(place, "..", parent) < 0 ||
+	       (!streq(parent, "/") && view_origin(view, parent, source) != ORIGIN_NONE);
+}
+
+bool view_keeps(const struct view *view)
+{
+	for (const struct share *share = view->shares; share < view->shares + view->count; share++)
+		if (share->kind == SHARE_COPY || share->kind == SHARE_COVER ||
+		    lies_in_the_hosts(view, share->place))
+			return false;
+	return !view->start || !lies_in_the_hosts(view, view->start);
+}
+
 void view_pack(const struct view *view, struct buffer *to)
 {
 	struct stat etc = {0};
@@ -340,8 +387,5 @@ void view_pack(const struct view *view, struct buffer *to)
 		buffer_put(to, numbers, sizeof numbers);
 		buffer_put_string(to, share->source);
 		buffer_put_string(to, share->place);
-		/* An overlay remembers what it has looked up on the way to a mount point. */
-		if (share->kind == SHARE_DEFAULT)
-			buffer_put(to, &status->st_ctim, sizeof status->st_ctim);
 	}
 }

@@ -14,6 +14,7 @@ enum share_kind {
 	SHARE_RW,
 	SHARE_COPY, /* writable, in the scratch space */
 	SHARE_DEVICE,
+	SHARE_BLANK, /* an empty directory, in which other shares may lie */
 	SHARE_LINK,  /* the source is the link's text */
 	SHARE_COVER, /* hides what is at its place */
 };
@@ -37,9 +38,17 @@ struct view {
 	size_t count;
 };
 
+/* Either may be NULL. */
+struct view_caller {
+	const char *home;
+	const char *pwd; /* the working directory as a shell names it, maybe through links */
+};
+
 /* Relative paths start from this process's working directory. view_free also follows a failure. */
-int view_plan(const struct stint_spec *spec, const char *home, struct view *view);
+int view_plan(const struct stint_spec *spec, struct view_caller caller, struct view *view);
 int view_add(struct view *view, enum share_kind kind, const char *source, const char *place);
+/* Keeps a file read-only wherever a writable share shows it. */
+int view_protect(struct view *view, const char *real);
 /* Covers what the spec hides, and these real paths, wherever they show. No share may be added after
  * this. */
 int view_finish(const struct stint_spec *spec, const char *const *secrets, struct view *view);
@@ -57,5 +66,10 @@ enum origin view_origin(const struct view *view, const char *place, char source[
 bool view_shows(const struct view *view, const char *path);
 bool view_has(const struct view *view, enum share_kind kind);
 
+/*
+ * Whether a box can be built ahead from it. It cannot if it holds on to a name in one of the
+ * host's directories: removing that name there would take a cover or a mount away.
+ */
+bool view_keeps(const struct view *view);
 /* Equal bytes mean that a box built from one view serves for the other. */
 void view_pack(const struct view *view, struct buffer *to);

@@ -90,7 +90,7 @@ static bool about_the_toolchain(const struct run *run, struct buffer *to)
 	const struct command_file *program = &run->plan.program;
 	char prefix[PATH_MAX];
 
-	if (!program->alone || !find_toolchain(program->source, run->request->home, prefix))
+	if (!*program->alone || !find_toolchain(program->alone, run->request->home, prefix))
 		return false;
 	buffer_printf(
 		to, "of %s the box sees only the program's own file; to show the rest, add --ro %s",

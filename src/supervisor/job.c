@@ -74,6 +74,14 @@ static int on_placed(void *data)
 	return job->error ? error_set(-job->error, "%s", job->message) : 0;
 }
 
+static void on_suspended(void *data, uint64_t at_ns)
+{
+	struct job *job = data;
+
+	if (job->owner->suspended)
+		job->owner->suspended(job->owner, at_ns);
+}
+
 /* Moves a judge's report into the program's. */
 static struct stint_report *attach_report(struct job *job, enum part part)
 {
@@ -230,7 +238,7 @@ static int plan(struct job *job)
 	struct request *request = job->request;
 	int r = trial_open(&job->trial, request);
 
-	if (r < 0 || (r = collection_new(&request->spec, &job->collection)) < 0 ||
+	if (r < 0 || (r = collection_new(&request->spec, request->secrets, &job->collection)) < 0 ||
 	    (r = run_new(job->supervisor, request, &job->runs[PROGRAM])) < 0 ||
 	    (r = trial_request_judges(&job->trial, request,
 				      &job->runs[PROGRAM]->plan.blueprint.view)) < 0 ||
@@ -241,7 +249,7 @@ static int plan(struct job *job)
 
 void job_start(struct supervisor *supervisor, struct request *request, struct job_owner *owner)
 {
-	static const struct run_hooks hooks = {on_placed, on_done};
+	static const struct run_hooks hooks = {on_placed, on_suspended, on_done};
 	struct job *job = malloc(sizeof *job);
 	int r;
 

@@ -19,6 +19,26 @@ static int enter_host_directory(struct request *request, const char *path)
 	return 0;
 }
 
+static int plan_view(const struct request *request, struct view *view)
+{
+	int r = view_plan(&request->spec, (struct view_caller){request->home, request->pwd}, view);
+	char input[PATH_MAX];
+	struct stat status;
+
+	FOR_EACH_STRING (path, request->tainted)
+		if (r >= 0 && view_shows(view, *path))
+			r = view_add(view, SHARE_BLANK, *path, *path);
+	if (r < 0 || !view_has(view, SHARE_RW))
+		return r;
+	if (fstat(request->streams[STDIN_FILENO], &status) < 0)
+		return error_errno("cannot examine stdin");
+	/* A file that has lost its name shows nowhere. */
+	if (!S_ISREG(status.st_mode) ||
+	    !realpath(path_of_fd(request->streams[STDIN_FILENO]).text, input))
+		return 0;
+	return view_protect(view, input);
+}
+
 /* A judge may be a script for the very interpreter that runs the program. */
 static int finish_view(const struct request *request, struct plan *plan)
 {
@@ -39,7 +59,7 @@ int plan_box(struct request *request, bool foreground, struct plan *plan)
 	struct blueprint *blueprint = &plan->blueprint;
 	int r = streams_plan(request, &plan->streams);
 
-	if (r < 0 || (r = view_plan(spec, request->home, &blueprint->view)) < 0)
+	if (r < 0 || (r = plan_view(request, &blueprint->view)) < 0)
 		return r;
 	if (!spec->no_sandbox)
 		r = identity_choose(&blueprint->identity);
@@ -100,6 +120,7 @@ int plan_limits(const struct request *request, const struct cgroups_support *sup
 	terms->limits.memory_bytes = spec->memory_bytes ?: support->memory_bytes / 2;
 	terms->limits.pids = spec->pids ?: DEFAULT_PIDS;
 	terms->disk_bytes = spec->disk_bytes ?: terms->limits.memory_bytes;
+	terms->memory_by = by->memory;
 	terms->stack_bytes = spec->stack_bytes;
 	terms->task_rlimit = by->pids == STINT_BY_RLIMIT ? task_rlimit(plan) : 0;
 	if (spec->no_sandbox)

@@ -60,8 +60,12 @@ static void finish(struct run *run, int result)
 static void on_box(void *data)
 {
 	struct run *run = data;
+	int r = box_collect(run->box);
 
-	finish(run, box_collect(run->box));
+	if (r <= 0)
+		finish(run, r);
+	else if (run->hooks->suspended)
+		run->hooks->suspended(run->data, atomic_exchange(&run->box->page->suspended_ns, 0));
 }
 
 static cpu_set_t vacant_cpus(const struct run *run)
@@ -84,8 +88,7 @@ static int get_box(struct run *run)
 	struct supervisor *supervisor = run->supervisor;
 	int r = 0;
 
-	/* A copy that was made ahead would be stale. */
-	if (supervisor->pool && !run->request->spec.workdir) {
+	if (supervisor->pool && view_keeps(&run->plan.blueprint.view)) {
 		plan_pack(&run->plan, &run->key);
 		if ((r = buffer_check(&run->key)) < 0)
 			return r;
@@ -112,6 +115,7 @@ static int launch(struct run *run)
 	struct supervisor *supervisor = run->supervisor;
 	const struct plan *plan = &run->plan;
 	struct request *request = run->request;
+	struct identity identity = plan->blueprint.identity;
 	const struct launch launch = {
 		.time_ns = spec_wall_limit(&request->spec),
 		.cpu_time_ns = request->spec.cpu_time_ns,
@@ -124,9 +128,11 @@ static int launch(struct run *run)
 	};
 	int r = run->hooks->placed ? run->hooks->placed(run->data) : 0;
 
-	if (r < 0 || (r = get_box(run)) < 0 ||
-	    (r = streams_adapt(request, &plan->streams, &plan->blueprint.identity,
-			       plan->blueprint.share_session, &run->original_stdin)) < 0 ||
+	if (r < 0 || (r = get_box(run)) < 0)
+		return r;
+	identity_number(&identity, run->box->init);
+	if ((r = streams_adapt(request, &plan->streams, &identity, plan->blueprint.share_session,
+			       &run->original_stdin)) < 0 ||
 	    (r = box_launch(run->box, &launch, plan->program.path, request)) < 0)
 		return r;
 	run->box->channel.ready = on_box;

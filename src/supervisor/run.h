@@ -12,6 +12,8 @@ struct run;
 struct run_hooks {
 	/* When it has its cores, just before the launch. May be NULL. */
 	int (*placed)(void *data);
+	/* As a job_owner's. */
+	void (*suspended)(void *data, uint64_t at_ns);
 	/*
 	 * Once, maybe from run_start or run_cancel; the run is freed after it. It may take the
 	 * report's contents, and free the request. With a negative errno, the report is empty.

@@ -17,6 +17,8 @@ enum supervisor_role {
 struct job_owner {
 	/* Called once, maybe from job_start. With a negative errno, there is no report. */
 	void (*done)(struct job_owner *owner, int result, struct stint_report *report);
+	/* The program has the terminal, and stopped as for Ctrl-Z. May be NULL. */
+	void (*suspended)(struct job_owner *owner, uint64_t at_ns);
 	struct job *job; /* NULL before job_start, and from the call of `done` */
 };
 

@@ -96,8 +96,8 @@ static bool ended_by_itself(const struct run *run, const struct outcome *outcome
 
 	if (status == 0)
 		return decide(report, STINT_OK, 0, "exited with status 0");
-	if (signal > 0 &&
-	    (signal == run->terminal_signal || (signal == SIGKILL && run->cancel_signal)))
+	if (signal > 0 && (signal == run->terminal_signal || signal == run->cancel_signal ||
+			   (signal == SIGKILL && run->cancel_signal)))
 		return cancelled(report, run->cancel_signal ?: signal);
 	/* Without a listener the kernel does the killing, and does not say for which call. */
 	if (signal == SIGSYS && report->denied_count < 0)
