@@ -113,7 +113,7 @@ static void discover_controller(struct cgroups *cgroups, enum controller control
 		cgroups_decide(cgroups, controller, STINT_BY_NOTHING, advise_unmounted(name));
 }
 
-static uint64_t memory_ceiling(const struct cgroups *cgroups)
+uint64_t cgroups_memory_ceiling(const struct cgroups *cgroups)
 {
 	const struct place *parent = &cgroups->parents[cgroups->home[CONTROLLER_MEMORY]];
 	struct sysinfo machine = {0};
@@ -142,6 +142,6 @@ const struct cgroups_support *cgroups_support(struct cgroups *cgroups)
 	for (enum controller c = 0; c < CONTROLLERS; c++)
 		if (c != CONTROLLER_TREE || cgroups->support.tree.by == STINT_BY_NOTHING)
 			discover_controller(cgroups, c);
-	cgroups->support.memory_bytes = memory_ceiling(cgroups);
+	cgroups->support.memory_bytes = cgroups_memory_ceiling(cgroups);
 	return &cgroups->support;
 }

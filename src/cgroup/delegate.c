@@ -81,6 +81,11 @@ static int enable_controllers(struct cgroups *cgroups, unsigned wanted)
 			   ~read_controllers(parent->dir, "cgroup.subtree_control");
 	int r = switch_controllers(parent->dir, '+', missing);
 
+	/* Linux 6.1 refuses a user the cpuset while another user's process is below. */
+	if (r == -EPERM && missing & 1U << CONTROLLER_CPUS) {
+		missing &= ~(1U << CONTROLLER_CPUS);
+		r = switch_controllers(parent->dir, '+', missing);
+	}
 	if (r == -EBUSY)
 		return advise_populated(parent);
 	if (r < 0)

@@ -34,6 +34,7 @@ struct group {
 	cpu_set_t cpus, nodes;
 	uint64_t ooms, parent_ooms;
 	enum group_oom oom;
+	bool capped; /* its memory limit stands in for an ancestor's */
 };
 
 /* A limit of 0 is left as it is. */
@@ -53,8 +54,7 @@ struct group_usage {
 /* For the supervisor. Each passes over what the host does not support. */
 
 int group_create(struct cgroups *cgroups, struct group *ret);
-int group_limit(struct cgroups *cgroups, const struct group *group,
-		const struct group_limits *limits);
+int group_limit(struct cgroups *cgroups, struct group *group, const struct group_limits *limits);
 /* Also while the group has members. */
 int group_place(struct cgroups *cgroups, struct group *group, const cpu_set_t *cpus,
 		const cpu_set_t *nodes);

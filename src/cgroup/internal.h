@@ -53,6 +53,8 @@ struct cgroups_feature *cgroups_feature(struct cgroups *cgroups, enum controller
 /* A negative result makes the current error message the reason why the feature is missing. */
 void cgroups_decide(struct cgroups *cgroups, enum controller controller, enum stint_enforcer by,
 		    int result);
+/* What cgroups_support's memory_bytes would be now. */
+uint64_t cgroups_memory_ceiling(const struct cgroups *cgroups);
 /* The kernel's name. The tree needs a controller only on cgroup v1. */
 const char *controller_name(enum controller controller);
 

@@ -9,6 +9,8 @@
 
 /* The most that pids.max takes, and more than a kernel can have. */
 #define PIDS_MAX (4 * 1024 * 1024)
+/* Room for the supervisor and init under an ancestor's limit. */
+#define RESERVE (4 * MIB)
 
 struct target {
 	const struct cgroups *cgroups;
@@ -81,17 +83,35 @@ static int limit_memory_v2(const struct target *target, uint64_t bytes)
 	return r < 0 ? r : set(target, "memory.max", bytes);
 }
 
-int group_limit(struct cgroups *cgroups, const struct group *group,
-		const struct group_limits *limits)
+/*
+ * When a box fills an ancestor, the kernel kills it, and may kill the supervisor too before the
+ * box's pages are free. So a box meets a limit of its own just before that.
+ */
+static uint64_t below_ancestors(const struct cgroups *cgroups, uint64_t bytes)
+{
+	uint64_t ceiling = cgroups->support.memory_bytes;
+
+	if (bytes <= ceiling - MIN(RESERVE, ceiling / 2))
+		return bytes;
+	/* It may have been raised since the start. */
+	ceiling = cgroups_memory_ceiling(cgroups);
+	return MIN(bytes, ceiling - MIN(RESERVE, ceiling / 2));
+}
+
+int group_limit(struct cgroups *cgroups, struct group *group, const struct group_limits *limits)
 {
 	const struct target memory = {cgroups, group, CONTROLLER_MEMORY};
 	const struct target pids = {cgroups, group, CONTROLLER_PIDS};
 	int r = 0;
 
-	if (limits->memory_bytes && group->by[CONTROLLER_MEMORY] == STINT_BY_CGROUP1)
-		r = limit_memory_v1(&memory, limits->memory_bytes);
-	if (limits->memory_bytes && group->by[CONTROLLER_MEMORY] == STINT_BY_CGROUP2)
-		r = limit_memory_v2(&memory, limits->memory_bytes);
+	if (limits->memory_bytes && group->by[CONTROLLER_MEMORY] != STINT_BY_NOTHING) {
+		uint64_t bytes = below_ancestors(cgroups, limits->memory_bytes);
+
+		group->capped = bytes < limits->memory_bytes;
+		r = group->by[CONTROLLER_MEMORY] == STINT_BY_CGROUP1
+			    ? limit_memory_v1(&memory, bytes)
+			    : limit_memory_v2(&memory, bytes);
+	}
 	if (r >= 0 && limits->pids && group->by[CONTROLLER_PIDS] != STINT_BY_NOTHING)
 		r = set(&pids, "pids.max", MIN(limits->pids, PIDS_MAX));
 	return r;

@@ -87,7 +87,7 @@ enum group_oom group_oom(struct group *group)
 		text[0] = '\0';
 	if (group->by[CONTROLLER_MEMORY] == STINT_BY_CGROUP1 ? own_limit_hit_v1(group)
 							     : io_keyed_number(text, "oom") > 0)
-		group->oom = GROUP_OOM_OWN;
+		group->oom = group->capped ? GROUP_OOM_OUTSIDE : GROUP_OOM_OWN;
 	else if (group->oom == GROUP_OOM_NONE && io_keyed_number(text, "oom_kill") > 0)
 		group->oom = GROUP_OOM_OUTSIDE;
 	return group->oom;
@@ -99,6 +99,9 @@ int64_t oom_kills(const struct group *group)
 	int64_t kills =
 		read_counts(group, text) ? io_keyed_number(text, "oom_kill") : STINT_UNKNOWN;
 
+	/* When the kernel kills the whole group, it counts its first victim a second time. */
+	if (kills > 1)
+		kills = MAX(kills - MAX(io_keyed_number(text, "oom_group_kill"), 0), 1);
 	/* Whoever acts on the event can kill the victim before the kernel does, and counts it. */
-	return group->oom == GROUP_OOM_OWN ? MAX(kills, 1) : kills;
+	return group->oom != GROUP_OOM_NONE ? MAX(kills, 1) : kills;
 }

@@ -72,7 +72,7 @@ static inline void need(enum controller controller)
 	}
 }
 
-static inline void limit(const struct group *target, uint64_t memory_bytes, uint32_t pids)
+static inline void limit(struct group *target, uint64_t memory_bytes, uint32_t pids)
 {
 	assert_ok(group_limit(cgroups, target, &(struct group_limits){memory_bytes, pids}));
 }

@@ -83,7 +83,7 @@ static void own_memory_limit_is_news_and_is_blamed(void **state)
 	while (group_oom(&group) == GROUP_OOM_NONE);
 	assert_int_equal(status_of(pid), KILLED);
 	assert_int_equal(group_oom(&group), GROUP_OOM_OWN);
-	assert_true(usage_of(&group).oom_kills >= 1);
+	assert_int_equal(usage_of(&group).oom_kills, 1);
 }
 
 /* As dd does: the kernel, and not the program, touches the pages. */
@@ -152,11 +152,10 @@ static void placing_binds_present_and_future_members(void **state)
 
 /* Two groups below `group`, which stands for the caller's own cgroup. */
 static struct group inner, sibling;
+static struct cgroups below;
 
 static int make_nested_groups(void **state)
 {
-	static struct cgroups below;
-
 	make_group(state);
 	below = *cgroups;
 	for (enum controller c = 0; c < CONTROLLERS; c++) {
@@ -201,6 +200,17 @@ static void an_ancestors_limit_that_kills_a_stranger_is_no_news(void **state)
 	assert_int_equal(usage_of(&inner).oom_kills, 0);
 }
 
+static void a_known_ancestors_limit_is_met_before_the_ancestor_is_full(void **state)
+{
+	(void)state;
+	need(CONTROLLER_MEMORY);
+	below.support.memory_bytes = cgroups_memory_ceiling(&below);
+	assert_ok(group_limit(&below, &inner, &(struct group_limits){GIB, 0}));
+	assert_int_equal(status_of(start_in(&inner, touch_memory, 128 * MIB)), KILLED);
+	assert_int_equal(group_oom(&inner), GROUP_OOM_OUTSIDE);
+	assert_in_range(usage_of(&group).peak_bytes, 24 * MIB, 31 * MIB);
+}
+
 static void forks_that_an_ancestor_refuses_are_not_counted(void **state)
 {
 	(void)state;
@@ -224,6 +234,7 @@ int main(void)
 		GROUP_TEST(placing_binds_present_and_future_members),
 		NESTED_TEST(an_ancestors_limit_that_kills_a_member_is_outside),
 		NESTED_TEST(an_ancestors_limit_that_kills_a_stranger_is_no_news),
+		NESTED_TEST(a_known_ancestors_limit_is_met_before_the_ancestor_is_full),
 		NESTED_TEST(forks_that_an_ancestor_refuses_are_not_counted),
 	};
 
