@@ -40,14 +40,34 @@ static const char *fix_for_refusal(const struct identity *identity)
 	       "--security-opt apparmor=unconfined, or run stint as root";
 }
 
+/* The name of the AppArmor profile that is enforced on this process. */
+static bool find_profile(char *name, size_t size)
+{
+	char *mode;
+
+	if (io_read_text_at(AT_FDCWD, "/proc/self/attr/apparmor/current", name, size) < 0 ||
+	    !(mode = strstr(name, " (enforce)")))
+		return false;
+	*mode = '\0';
+	return true;
+}
+
 /* Adds the fix to the current message, where the host has said no. */
 static int explain(int r, const struct identity *identity)
 {
-	char cause[ERROR_MAX];
+	char cause[ERROR_MAX], profile[128];
 
 	if (r != -EPERM && r != -EACCES && r != -ENOSPC)
 		return r;
 	snprintf(cause, sizeof cause, "%s", error_message());
+	/* The kernel's own checks give EPERM. */
+	if (r == -EACCES && find_profile(profile, sizeof profile))
+		return error_set(
+			EACCES,
+			"%s. The AppArmor profile %s forbids it. Give stint a profile of its "
+			"own (see stint(7)), or start the container with --security-opt "
+			"apparmor=unconfined",
+			cause, profile);
 	return error_set(-r, "%s. %s", cause, fix_for_refusal(identity));
 }
 
