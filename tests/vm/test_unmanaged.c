@@ -34,10 +34,9 @@ HOST_TEST(a_user_without_systemd_gets_limits_by_the_fix_that_is_given)
 	expect_limits_work(format("%s enter user", after_fix("", message, "sudo sh -c")));
 }
 
-HOST_TEST(a_user_without_a_cgroup_still_has_a_cpu_limit_for_the_tree)
+HOST_TEST(a_user_without_a_cgroup_is_refused_a_cpu_limit)
 {
-	expect_verdict(box_on("enter user", "-t 10m -c 200ms $PAYLOAD burn 4 1 600000"), "cpu-time",
-		       124);
+	expect_refusal("enter user", "-c 1s", "tree", "sudo sh -c");
 }
 
 HOST_TEST(a_container_that_runs_only_stint_has_every_limit)
@@ -67,13 +66,23 @@ HOST_TEST(a_container_with_read_only_cgroups_is_told_the_option)
 	expect_only_time_limits("enter container ro", "docker run --privileged");
 }
 
-HOST_TEST(a_container_whose_root_lacks_capabilities_runs_or_is_told_the_option)
+HOST_TEST(a_container_whose_root_lacks_capabilities_is_told_the_option)
 {
 	const char *host = "enter container ro setpriv --bounding-set=-all,+chown,+dac_override,"
 			   "+fowner,+fsetid,+kill,+setgid,+setuid,+setpcap,+sys_chroot,+mknod";
 
-	expect_refusal(host, "", "sandbox", "docker run");
+	expect_refusal(host, "", "sandbox", "--privileged");
 	expect_verdict(box_on(host, "--no-sandbox -t 200ms $PAYLOAD spin"), "time", 124);
+}
+
+HOST_TEST(a_user_in_a_container_with_a_masked_proc_is_told_the_option)
+{
+	expect_refusal("enter masked enter user", "", "sandbox", "systempaths=unconfined");
+}
+
+HOST_TEST(root_of_a_rootless_container_has_every_limit)
+{
+	expect_limits_work("enter delegated unshare --map-root-user");
 }
 
 HOST_TEST(a_slurm_job_keeps_its_boxes_and_their_cpus)
@@ -116,7 +125,7 @@ HOST_TEST(no_user_namespaces_at_all_is_named_and_spares_root)
 
 HOST_TEST(a_user_namespace_without_mounts_names_apparmor)
 {
-	expect_refusal("enter apparmor", "", "sandbox", "AppArmor");
+	expect_refusal("enter apparmor", "", "sandbox", "AppArmor profile unprivileged_userns");
 }
 
 int main(void)
