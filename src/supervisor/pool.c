@@ -102,12 +102,12 @@ static void remember(struct pool *pool, const struct buffer *key)
 	oldest->used_ns = clock_now();
 }
 
-static int prepare(struct pool *pool, const struct plan *plan, struct shelf *shelf,
+static int prepare(struct pool *pool, const struct plan *plan, const cpu_set_t *cpus, struct shelf *shelf,
 		   struct box **ret)
 {
 	static const cpu_set_t anywhere;
 	struct box *box;
-	int r = box_new(pool->yard, &plan->blueprint, &anywhere, &box);
+	int r = box_new(pool->yard, &plan->blueprint, cpus, &box);
 
 	if (r < 0)
 		return r;
@@ -121,7 +121,7 @@ static int prepare(struct pool *pool, const struct plan *plan, struct shelf *she
 	return r;
 }
 
-void pool_refill(struct pool *pool, const struct buffer *key, const struct plan *plan)
+void pool_refill(struct pool *pool, const struct buffer *key, const struct plan *plan, const cpu_set_t *cpus)
 {
 	struct shelf *shelf = find(pool, key);
 
@@ -131,7 +131,7 @@ void pool_refill(struct pool *pool, const struct buffer *key, const struct plan 
 	}
 	shelf->used_ns = clock_now();
 	for (size_t i = 0; i < SPARES; i++)
-		if (!shelf->spares[i] && prepare(pool, plan, shelf, &shelf->spares[i]) < 0)
+		if (!shelf->spares[i] && prepare(pool, plan, cpus, shelf, &shelf->spares[i]) < 0)
 			return;
 }
 

@@ -21,6 +21,21 @@ static void leave_queue(struct run *run)
 	run->waiting_since = 0;
 }
 
+static cpu_set_t vacant_cpus(const struct run *run)
+{
+	cpu_set_t vacant;
+
+	leases_vacant(run->supervisor->leases, &run->caller_cpus, &vacant);
+	return vacant;
+}
+
+static void refill(const struct run *run)
+{
+	const cpu_set_t cpus = vacant_cpus(run);
+
+	pool_refill(run->supervisor->pool, &run->key, &run->plan, &cpus);
+}
+
 void run_free(struct run *run)
 {
 	if (!run)
@@ -53,7 +68,7 @@ static void finish(struct run *run, int result)
 	report_release(&report);
 	box_discard(pointer_take(&run->box));
 	if (supervisor->pool && run->key.size > 0 && ran && result >= 0)
-		pool_refill(supervisor->pool, &run->key, &run->plan);
+		refill(run);
 	run_free(run);
 }
 
@@ -66,14 +81,6 @@ static void on_box(void *data)
 		finish(run, r);
 	else if (run->hooks->suspended)
 		run->hooks->suspended(run->data, atomic_exchange(&run->box->page->suspended_ns, 0));
-}
-
-static cpu_set_t vacant_cpus(const struct run *run)
-{
-	cpu_set_t vacant;
-
-	leases_vacant(run->supervisor->leases, &run->caller_cpus, &vacant);
-	return vacant;
 }
 
 static int begin_box(struct run *run)
