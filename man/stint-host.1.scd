@@ -22,7 +22,10 @@ the BPF programs where that is allowed.
 
 The table of CPUs has a row for each group that shares a NUMA node, an L3 cache
 and a kind of core. Kind 0 is the fastest. The line *Yours* gives the CPUs, the
-nodes and the memory that the caller may use.
+nodes and the memory that the caller may use, and how many of those CPUs its
+cgroups' quotas let it keep busy. The line *Now* gives the CPU that *stint* ran on,
+the memory still available to it, and whether its output takes colour.
+*stint_host*(3) gives the same facts to a program, and defines each.
 
 # OPTIONS
 
@@ -81,9 +84,23 @@ Each is listed by its key in JSON, and its title in the table.
 	The layout's number, which is 1; stint's version; the kernel's release; the
 	processor's name, or null.
 
-*usable_memory_bytes*
+*host_name*, *nominal_hz*
+	The host's name, and the nominal frequency of its fastest kind of core or
+	null.
+
+*cpu_count*, *threads_per_core*, *node_count*
+	The online CPUs, the most threads that any core has, and the NUMA nodes.
+
+*schedulable_cpus*, *current_cpu*
+	The CPUs in the caller's affinity, or its tightest cgroup quota rounded up
+	if that is less; and the CPU that *stint* ran on.
+
+*usable_memory_bytes*, *available_memory_bytes*
 	The least of the machine's memory and of every cgroup limit above the
-	caller.
+	caller; and how much more of it can be had without swapping.
+
+*colour*
+	Whether standard output takes colour.
 
 *cpus*
 	For each online CPU: *id*, *core*, *l3*, *l3_bytes*, *package*, *node*,
@@ -112,4 +129,4 @@ stint host --json | jq -e .features.memory.available
 
 # SEE ALSO
 
-*stint*(1), *stint-run*(1), *stint*(7)
+*stint*(1), *stint-run*(1), *stint_host*(3), *stint*(7)

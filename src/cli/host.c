@@ -85,7 +85,6 @@ static int describe(bool json)
 
 	if ((r = machine_load(&machine)) < 0 || (r = abilities_probe(&abilities)) < 0)
 		return r;
-	machine.usable_bytes = abilities.memory_bytes;
 	if (json)
 		return print_json(&machine, &abilities);
 	print_table(&machine, &abilities);

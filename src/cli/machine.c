@@ -7,16 +7,23 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "host/colour.h"
+#include "host/frequency.h"
 
 int machine_load(struct machine *machine)
 {
-	int r = caller_get(&machine->caller);
+	int r;
 
-	if (r < 0)
+	if ((r = caller_get(&machine->caller)) < 0 ||
+	    (r = allowance_memory(&machine->memory)) < 0 ||
+	    (r = topology_load(&machine->topology)) < 0 || (r = allowance_cpus()) < 0)
 		return r;
+	machine->schedulable_cpus = r;
+	machine->nominal_hz = frequency_nominal(&machine->topology);
+	machine->colour = colour_wanted(STDOUT_FILENO);
 	if (uname(&machine->system) < 0)
 		return error_errno("cannot name the kernel");
-	return topology_load(&machine->topology);
+	return 0;
 }
 
 void machine_free(struct machine *machine)
@@ -61,23 +68,53 @@ static void print_groups(const struct topology *topology)
 			print_group(topology, &topology->cpus[i], &shown);
 }
 
+static void print_name(const char *title, const char *name)
+{
+	AUTO_BUFFER struct buffer escaped = {0};
+
+	text_put_escaped(&escaped, *name ? name : "unknown");
+	printf("%-10s %.*s\n", title, (int)escaped.size, (const char *)escaped.data);
+}
+
+static void print_cpus(const struct machine *machine)
+{
+	int threads = topology_threads_per_core(&machine->topology);
+
+	printf("CPUs       %zu online, %d thread%s a core", machine->topology.cpu_count, threads,
+	       threads == 1 ? "" : "s");
+	if (machine->nominal_hz)
+		printf(", nominally %.2f GHz", (double)machine->nominal_hz / 1e9);
+	putchar('\n');
+}
+
+static void print_callers_part(const struct machine *machine)
+{
+	char size[UNITS_TEXT_MAX], cpus[CPUS_TEXT_MAX], nodes[CPUS_TEXT_MAX];
+
+	printf("Yours      CPUs %s (%d schedulable), nodes %s, %s\n",
+	       cpus_format(&machine->caller.cpus, cpus), machine->schedulable_cpus,
+	       cpus_format(&machine->caller.nodes, nodes),
+	       units_format_size(machine->memory.total_bytes, size));
+	printf("Now        on CPU %d, %s available, output takes %s\n", machine->caller.current_cpu,
+	       units_format_size(machine->memory.available_bytes, size),
+	       machine->colour ? "colour" : "no colour");
+}
+
 void machine_print(const struct machine *machine)
 {
 	const struct topology *topology = &machine->topology;
-	char size[UNITS_TEXT_MAX], cpus[CPUS_TEXT_MAX], nodes[CPUS_TEXT_MAX];
-	AUTO_BUFFER struct buffer model = {0};
+	char size[UNITS_TEXT_MAX];
 
-	text_put_escaped(&model, *topology->model ? topology->model : "unknown");
+	print_name("Host", machine->system.nodename);
 	printf("Kernel     %s %s %s\n", machine->system.sysname, machine->system.release,
 	       machine->system.machine);
-	printf("Processor  %.*s\n", (int)model.size, (const char *)model.data);
+	print_name("Processor", topology->model);
+	print_cpus(machine);
 	for (size_t i = 0; i < topology->node_count; i++)
 		printf("%-10s %s on node %" PRIu64 "\n", i == 0 ? "Memory" : "",
 		       units_format_size(topology->nodes[i].memory_bytes, size),
 		       topology->nodes[i].id);
-	printf("Yours      CPUs %s, nodes %s, %s\n", cpus_format(&machine->caller.cpus, cpus),
-	       cpus_format(&machine->caller.nodes, nodes),
-	       units_format_size(machine->usable_bytes, size));
+	print_callers_part(machine);
 	print_groups(topology);
 }
 
@@ -109,9 +146,18 @@ void machine_put_json(struct buffer *to, const struct machine *machine)
 	const struct topology *topology = &machine->topology;
 	const struct caller *caller = &machine->caller;
 
+	json_put_text(to, "host_name", machine->system.nodename);
 	json_put_text(to, "kernel", machine->system.release);
 	json_put_text(to, "model", *topology->model ? topology->model : NULL);
-	json_put_figure(to, "usable_memory_bytes", (int64_t)machine->usable_bytes);
+	json_put_figure(to, "nominal_hz", machine->nominal_hz ? (int64_t)machine->nominal_hz : -1);
+	json_put_figure(to, "cpu_count", (int64_t)topology->cpu_count);
+	json_put_figure(to, "schedulable_cpus", machine->schedulable_cpus);
+	json_put_figure(to, "current_cpu", caller->current_cpu);
+	json_put_figure(to, "threads_per_core", topology_threads_per_core(topology));
+	json_put_figure(to, "node_count", (int64_t)topology->node_count);
+	json_put_figure(to, "usable_memory_bytes", (int64_t)machine->memory.total_bytes);
+	json_put_figure(to, "available_memory_bytes", (int64_t)machine->memory.available_bytes);
+	json_put_bool(to, "colour", machine->colour);
 	json_begin(to, "cpus", '[');
 	for (size_t i = 0; i < topology->cpu_count; i++)
 		put_cpu(to, &topology->cpus[i], CPU_ISSET(topology->cpus[i].id, &caller->cpus));

@@ -3,6 +3,7 @@
 
 #include <sys/utsname.h>
 
+#include "host/allowance.h"
 #include "host/caller.h"
 #include "host/topology.h"
 
@@ -10,7 +11,10 @@ struct machine {
 	struct utsname system;
 	struct topology topology;
 	struct caller caller;
-	uint64_t usable_bytes; /* left for whoever knows the caller's cgroups */
+	struct allowance_memory memory;
+	int schedulable_cpus;
+	uint64_t nominal_hz; /* 0 if unknown */
+	bool colour;         /* on stdout */
 };
 
 int machine_load(struct machine *machine);

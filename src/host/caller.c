@@ -44,15 +44,21 @@ static int allowed_nodes(cpu_set_t *ret)
 	return 0;
 }
 
+int caller_get_cpus(cpu_set_t *ret)
+{
+	if (sched_getaffinity(0, sizeof *ret, ret) < 0)
+		return error_errno("cannot read the CPU affinity (stint handles at most %d CPUs)",
+				   CPU_SETSIZE);
+	return 0;
+}
+
 int caller_get(struct caller *ret)
 {
 	struct caller caller = {.current_cpu = sched_getcpu()};
-	int r;
+	int r = caller_get_cpus(&caller.cpus);
 
-	if (sched_getaffinity(0, sizeof caller.cpus, &caller.cpus) < 0)
-		return error_errno("cannot read the CPU affinity (stint handles at most %d CPUs)",
-				   CPU_SETSIZE);
-	r = allowed_nodes(&caller.nodes);
+	if (r >= 0)
+		r = allowed_nodes(&caller.nodes);
 	if (r >= 0)
 		*ret = caller;
 	return r;

@@ -12,3 +12,4 @@ struct caller {
 
 /* Describes the calling thread. Needs no runtime directory. */
 int caller_get(struct caller *ret);
+int caller_get_cpus(cpu_set_t *ret);

@@ -113,3 +113,22 @@ int discover_pack(hwloc_topology_t machine, struct buffer *to)
 	buffer_put_string(to, model_of(machine));
 	return buffer_check(to);
 }
+
+int discover_machine(struct buffer *to)
+{
+	hwloc_topology_t machine;
+	int r;
+
+	if (hwloc_topology_init(&machine) < 0)
+		return error_errno("hwloc failed");
+	r = discover_load(machine);
+	if (r >= 0 && !hwloc_topology_is_thissystem(machine))
+		r = error_set(
+			ENOTSUP,
+			"the environment points hwloc at another machine. Unset HWLOC_XMLFILE, "
+			"HWLOC_SYNTHETIC and HWLOC_FSROOT, or set HWLOC_THISSYSTEM=1");
+	if (r >= 0)
+		r = discover_pack(machine, to);
+	hwloc_topology_destroy(machine);
+	return r;
+}

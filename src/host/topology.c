@@ -67,3 +67,14 @@ const struct topology_cpu *topology_find(const struct topology *topology, int cp
 			return &topology->cpus[i];
 	return NULL;
 }
+
+int topology_threads_per_core(const struct topology *topology)
+{
+	int most = 1, run = 1;
+
+	for (size_t i = 1; i < topology->cpu_count; i++) {
+		run = topology->cpus[i].core == topology->cpus[i - 1].core ? run + 1 : 1;
+		most = MAX(most, run);
+	}
+	return most;
+}

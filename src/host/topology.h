@@ -43,3 +43,6 @@ void topology_free(struct topology *topology);
 
 /* NULL for a CPU that is not online. */
 const struct topology_cpu *topology_find(const struct topology *topology, int cpu);
+
+/* The most that any core has. */
+int topology_threads_per_core(const struct topology *topology);

@@ -1,0 +1,6 @@
+/* Whether a stream takes colour. */
+#pragma once
+
+#include <stdbool.h>
+
+bool colour_wanted(int fd);
