@@ -4,6 +4,8 @@
 #define STINT_H
 
 #include <stint/core.h>
+#include <stint/fork.h>
+#include <stint/host.h>
 #include <stint/report.h>
 #include <stint/run.h>
 #include <stint/spec.h>

@@ -38,6 +38,12 @@ handler, and every call is thread-safe.
 *stint_report*(3)
 	Read what happened.
 
+*stint_fork*(3)
+	Keep an object usable across a fork.
+
+*stint_host*(3)
+	Describe the machine, and place threads and memory on it.
+
 ## Errors
 
 A function that can fail returns a negative *errno* value. That means that stint
@@ -93,5 +99,5 @@ int main(void)
 
 # SEE ALSO
 
-*stint*(1), *stint_open*(3), *stint_report*(3), *stint_run*(3), *stint_spec*(3),
-*stint*(7)
+*stint*(1), *stint_fork*(3), *stint_host*(3), *stint_open*(3),
+*stint_report*(3), *stint_run*(3), *stint_spec*(3), *stint*(7)
