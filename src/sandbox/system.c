@@ -14,6 +14,9 @@
 #define CGROUP "/sys/fs/cgroup"
 #define V1_MEMORY CGROUP "/memory"
 
+/* Each on its own: init could not remove a cgroup that had another mounted on it. */
+static const char *const v1_covered[] = {V1_MEMORY "/0", V1_MEMORY "/1", V1_MEMORY "/2"};
+
 static const char *const directories[] = {
 	"/usr",
 	"/bin",
@@ -210,6 +213,9 @@ int system_add_kernel_files(const struct identity *identity)
 			return error_errno("cannot make /%s", links[i][1]);
 	if (make_parents(&V1_MEMORY "/"[1]) < 0)
 		return error_errno("cannot make " CGROUP);
+	for (size_t i = 0; i < LENGTH(v1_covered); i++)
+		if (mkdir(v1_covered[i] + 1, 0755) < 0)
+			return error_errno("cannot make %s", v1_covered[i]);
 	/* hidepid keeps init, and so stint's command line, out of sight. */
 	if (mkdir("proc", 0755) == 0 &&
 	    mount("proc", "proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "hidepid=ptraceable") ==
@@ -246,6 +252,7 @@ static int show_v1(void)
 {
 	char text[4096], *rest = text, *line;
 	const char *memory = NULL;
+	size_t covered = 0;
 	int r = io_read_text_at(AT_FDCWD, "/proc/self/cgroup", text, sizeof text);
 
 	while (r >= 0 && (line = strsep(&rest, "\n"))) {
@@ -253,9 +260,10 @@ static int show_v1(void)
 
 		if (lists(controllers, "memory"))
 			memory = controllers;
-		else if (lists(controllers, "cpu") || lists(controllers, "cpuacct") ||
-			 lists(controllers, "cpuset"))
-			r = mount_hierarchy("cgroup", V1_MEMORY, controllers);
+		else if (covered < LENGTH(v1_covered) &&
+			 (lists(controllers, "cpu") || lists(controllers, "cpuacct") ||
+			  lists(controllers, "cpuset")))
+			r = mount_hierarchy("cgroup", v1_covered[covered++], controllers);
 	}
 	return r < 0 ? r : mount_hierarchy("cgroup", V1_MEMORY, memory ?: "memory");
 }
