@@ -34,8 +34,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 POLICIES := $(sort $(wildcard policy/*.json))
 INTERNAL := $(BUILD)/obj/internal.a
 INTERNAL_DIRS := $(addprefix src/,base model host cgroup sandbox observe policy box judge supervisor)
-LIBRARY_OBJECTS := $(call objects,src/lib)
-PRIVATE_PROGRAMS := $(addprefix $(BUILD)/libexec/stint/,stint-supervisor stint-helper)
+LIBRARY_OBJECTS := $(call objects,src/lib src/lib/invoke src/lib/worker)
+PRIVATE_PROGRAMS := $(addprefix $(BUILD)/libexec/stint/,stint-supervisor stint-helper stint-worker)
 PROGRAMS := $(BUILD)/bin/stint $(PRIVATE_PROGRAMS)
 LIBRARIES := $(addprefix $(BUILD)/lib/,libstint.so.$(VERSION) libstint.a pkgconfig/stint.pc)
 PAGES := $(patsubst man/%.scd,$(BUILD)/man/%,$(wildcard man/*.scd))
@@ -48,7 +48,9 @@ ifneq ($(filter deps,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
-all: $(PROGRAMS) $(LIBRARIES) $(PAGES)
+HEADERS := $(addprefix $(BUILD)/,$(wildcard include/*.h include/stint/*.h))
+
+all: $(PROGRAMS) $(LIBRARIES) $(HEADERS) $(PAGES)
 
 deps:
 	packaging/install-deps
@@ -70,7 +72,7 @@ $(GEN)/config.c: FORCE
 	@{ echo '#include "base/config.h"'; \
 	printf 'const char config_%s[] = "%s";\n' version $(VERSION) private_dir '$(PRIVATEDIR)' \
 		private_dir_from_library "$$(realpath -sm --relative-to='$(LIBDIR)' '$(PRIVATEDIR)')" \
-		source_hash $(call hash,src/*/*.[ch] $(POLICIES)) \
+		source_hash $(call hash,src/*/*.[ch] src/lib/*/*.[ch] $(POLICIES)) \
 		bpf_hash $(call hash,bpf/* src/helper/bpf*); \
 	} | { $(keep_if_same); }
 
@@ -107,9 +109,11 @@ $(INTERNAL): $(call objects,$(INTERNAL_DIRS)) $(GEN)/config.o $(GEN)/builtin.o
 $(BUILD)/bin/stint: $(call objects,src/cli) $(INTERNAL)
 $(BUILD)/libexec/stint/stint-supervisor: $(call objects,src/daemon) $(INTERNAL)
 $(BUILD)/libexec/stint/stint-helper: $(call objects,src/helper) $(INTERNAL)
+$(BUILD)/libexec/stint/stint-worker: $(call objects,src/worker src/lib/worker) $(INTERNAL)
+$(BUILD)/libexec/stint/stint-worker: private EXPORTS := -rdynamic
 $(PROGRAMS):
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(LIBS)
+	$(LINK) $(EXPORTS) -o $@ $^ $(LIBS)
 
 # One object whose internal names are local, so that the static library adds none to a program.
 $(BUILD)/obj/libstint.o: $(LIBRARY_OBJECTS) $(INTERNAL)
@@ -126,6 +130,9 @@ $(BUILD)/lib/libstint.so.$(VERSION): $(BUILD)/obj/libstint.o src/lib/libstint.ma
 	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,src/lib/libstint.map -o $@ $< $(LIBS)
 	ln -sf $(@F) $(@D)/$(SONAME)
 	ln -sf $(SONAME) $(@D)/libstint.so
+
+$(BUILD)/include/%: include/%
+	install -D -m644 $< $@
 
 $(BUILD)/man/%: man/%.scd
 	@mkdir -p $(@D)

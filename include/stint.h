@@ -6,8 +6,10 @@
 #include <stint/core.h>
 #include <stint/fork.h>
 #include <stint/host.h>
+#include <stint/invoke.h>
 #include <stint/report.h>
 #include <stint/run.h>
 #include <stint/spec.h>
+#include <stint/worker.h>
 
 #endif

@@ -26,6 +26,7 @@ enum stint_verdict {
 	STINT_SYSCALL,
 	STINT_CANCELLED,
 	STINT_WRONG,
+	STINT_FAILED, /* a called function said so */
 };
 
 /* Of a program and its interactor. */

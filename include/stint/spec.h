@@ -50,6 +50,8 @@ struct stint_spec {
 	const char *expect;
 	const char *checker; /* a command line: words, with quotes */
 	const char *interactor;
+
+	const char *gpu; /* "0": text, since GPU 0 is not the default */
 };
 
 #endif

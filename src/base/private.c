@@ -25,7 +25,7 @@ static bool find_beside(const char *file, const char *relative, const char *name
 }
 
 /* Looks beside this code first, so that a moved installation and the build folder both work. */
-static void locate(const char *name, char *path)
+void private_path(const char *name, char path[PATH_MAX])
 {
 	const char *chosen = secure_getenv("STINT_LIBEXEC_DIR");
 	struct link_map *object;
@@ -58,7 +58,7 @@ int private_spawn(const char *const argv[], const char *const environment[], int
 
 	if (in < 0 || out < 0)
 		return error_errno("cannot start %s", argv[0]);
-	locate(argv[0], path);
+	private_path(argv[0], path);
 	sigfillset(&all);
 	sigemptyset(&none);
 	posix_spawnattr_init(&attributes);

@@ -1,7 +1,11 @@
 /* Starting stint's private programs, which lie in libexec/stint. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/common.h"
+
+void private_path(const char *name, char path[PATH_MAX]);
 
 /*
  * Starts argv[0] in a session of its own, with `input` and `output` as its stdin and stdout,

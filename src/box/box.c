@@ -183,7 +183,9 @@ int box_launch(struct box *box, const struct launch *launch, const char *path,
 	fds[LAUNCH_CAPTURE] = request->capture ? *request->capture : -1;
 	for (int i = 0; i < PAPERS; i++)
 		fds[LAUNCH_PAPERS + i] = request->papers ? request->papers[i] : -1;
+	memcpy(&fds[LAUNCH_CALLS], request->calls, sizeof request->calls);
 	page->launch = *launch;
+	page->launch.enter_directory = fds[LAUNCH_DIRECTORY] >= 0;
 	page->launch.path = copy_text(&room, path);
 	page->launch.argv = copy_list(&pointers, &room, request->command);
 	page->launch.environment = copy_list(&pointers, &room, request->environment);

@@ -126,11 +126,26 @@ static int populate(struct init *init, struct message *message)
 	return await_confinement(init);
 }
 
+static int release_program(const struct init *init, const int given[LAUNCH_FDS])
+{
+	const struct launch *launch = &init->page->launch;
+	struct envelope envelope;
+	int fds[PROGRAM_FDS];
+
+	memcpy(fds, given, STREAMS * sizeof *fds);
+	fds[PROGRAM_DIRECTORY] = launch->enter_directory ? given[LAUNCH_DIRECTORY] : STDIN_FILENO;
+	memcpy(&fds[PROGRAM_WORKER], &given[LAUNCH_CALLS], WORKER_FDS * sizeof *fds);
+	envelope_to_send(&envelope, "", 1, fds,
+			 launch->worker.setup_ns ? PROGRAM_FDS : PROGRAM_WORKER);
+	if (sendmsg(init->link, &envelope.header, MSG_NOSIGNAL) < 0)
+		return error_errno("cannot hand the program its streams");
+	return 0;
+}
+
 static int launch(struct init *init)
 {
 	const struct launch *launch = &init->page->launch;
 	AUTO_MESSAGE struct message message = {0};
-	struct envelope envelope;
 	int r = expect(init, BOX_LAUNCH, &message);
 
 	if (r < 0)
@@ -140,13 +155,10 @@ static int launch(struct init *init)
 	if ((message.fds[LAUNCH_PAPERS] >= 0 &&
 	     (r = scratch_put_papers(init->scratch, &message.fds[LAUNCH_PAPERS])) < 0) ||
 	    (r = relays_start(&init->relays, init->page, message.fds)) < 0 ||
+	    (launch->worker.setup_ns && (r = referee_open(init, &message.fds[LAUNCH_CALLS])) < 0) ||
 	    (r = patrol_begin(init)) < 0)
 		return r;
-	envelope_to_send(&envelope, "", 1, message.fds,
-			 STREAMS + (message.fds[LAUNCH_DIRECTORY] >= 0));
-	if (sendmsg(init->link, &envelope.header, MSG_NOSIGNAL) < 0)
-		return error_errno("cannot hand the program its streams");
-	return 0;
+	return release_program(init, message.fds);
 }
 
 static void note(struct init *init, int result)
@@ -163,6 +175,7 @@ _Noreturn void init_main(const struct blueprint *blueprint, struct page *page, i
 		.blueprint = *blueprint,
 		.page = page,
 		.relays.news = -1,
+		.referee = {.ring = -1, .answered = -1},
 		.channel = channel,
 		.link = -1,
 		.listener = -1,
@@ -179,6 +192,7 @@ _Noreturn void init_main(const struct blueprint *blueprint, struct page *page, i
 	    (r = populate(&init, &population)) >= 0 && (r = launch(&init)) >= 0)
 		r = patrol(&init);
 	note(&init, r);
+	referee_close(&init);
 	note(&init, members_kill(&init));
 	if (r >= 0) {
 		figures_gather(&init);

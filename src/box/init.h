@@ -11,6 +11,15 @@ _Noreturn void init_main(const struct blueprint *blueprint, struct page *page, i
 
 /* The rest is shared by init's own files. A descriptor that is not in use is -1. */
 
+/* Init's part in a worker's calls. */
+struct referee {
+	struct control *control; /* NULL for a program that is no worker */
+	const struct mailbox *mailbox;
+	int ring, notice;
+	int answered; /* until the worker is ready */
+	uint64_t setup_deadline;
+};
+
 struct init {
 	struct blueprint blueprint;
 	struct page *page;
@@ -18,6 +27,7 @@ struct init {
 	struct filter filter;
 	struct relays relays;
 	struct mounts mounts;
+	struct referee referee;
 
 	int channel;            /* to the supervisor; -1 once that has gone */
 	int link, program_link; /* the ends of a channel to the program's process */
@@ -44,10 +54,29 @@ void patrol_end(struct init *init, enum ending ending);
 /* Waits until the program's output has been passed on, or may be given up. */
 int patrol_drain(struct init *init);
 
+int patrol_set_timer(const struct init *init, uint64_t at);
+/* Makes init run before anything else on these CPUs, where that is allowed. */
+void patrol_preempt(struct init *init, const cpu_set_t *cpus);
+
+/* referee.c */
+
+/* Takes from the descriptors those that only init may have. */
+int referee_open(struct init *init, int fds[CALL_FDS]);
+int referee_on_ready(struct init *init);
+int referee_on_ring(struct init *init);
+int referee_on_timer(struct init *init);
+/* Tells the caller that the worker takes no more calls. */
+void referee_close(struct init *init);
+
 /* members.c */
 
 /* Collects the children that have ended. Gives whether any are left. */
 int members_reap(struct init *init);
+/* Sends them all SIGKILL, without waiting. */
+int members_doom(const struct init *init);
+int members_move(struct init *init, const cpu_set_t *cpus);
+/* Collecting thousands of processes is no work for a real-time task, so init stops being one. */
+void members_stand_down(struct init *init);
 /* Returns when the box has no process but init. */
 int members_kill(struct init *init);
 

@@ -1,5 +1,7 @@
 /* Ending and collecting a box's processes. */
+#include <glob.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -50,7 +52,7 @@ static int kill_children(void)
 	return r;
 }
 
-static int kill_all(const struct init *init)
+int members_doom(const struct init *init)
 {
 	/* Anywhere but in PID 1 of the box's own namespace, this would reach the caller's
 	 * processes. */
@@ -61,6 +63,39 @@ static int kill_all(const struct init *init)
 	return kill_children();
 }
 
+/* Without a sandbox or a cpuset, only the first process's threads can be found. */
+int members_move(struct init *init, const cpu_set_t *cpus)
+{
+	char pattern[64] = "/proc/[0-9]*/task/*";
+	glob_t threads;
+	int r = group_move(&init->group, cpus);
+
+	if (r != -ENOTSUP)
+		return r;
+	if (!init->blueprint.view.sandboxed)
+		snprintf(pattern, sizeof pattern, "/proc/%d/task/*", init->program);
+	r = sched_setaffinity(init->program, sizeof *cpus, cpus) < 0
+		    ? error_errno("cannot move the program")
+		    : 0;
+	if (glob(pattern, GLOB_NOSORT, NULL, &threads) != 0)
+		return r;
+	/* A thread may have ended meanwhile. */
+	for (size_t i = 0; i < threads.gl_pathc; i++)
+		if (!after_prefix(threads.gl_pathv[i], "/proc/1/"))
+			sched_setaffinity(
+				(pid_t)strtol(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10),
+				sizeof *cpus, cpus);
+	globfree(&threads);
+	return r;
+}
+
+void members_stand_down(struct init *init)
+{
+	if (init->real_time)
+		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+	init->real_time = false;
+}
+
 int members_kill(struct init *init)
 {
 	int r = init->program ? 1 : reap(init, WNOHANG);
@@ -68,12 +103,9 @@ int members_kill(struct init *init)
 
 	while (r > 0) {
 		/* One signal is enough for a namespace: a fork that races with it fails. */
-		if ((!killed || !init->blueprint.view.sandboxed) && (r = kill_all(init)) < 0)
+		if ((!killed || !init->blueprint.view.sandboxed) && (r = members_doom(init)) < 0)
 			return r;
-		/* Collecting thousands of processes is no work for a real-time task. */
-		if (init->real_time)
-			sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
-		init->real_time = false;
+		members_stand_down(init);
 		killed = true;
 		r = reap(init, 0);
 	}

@@ -31,7 +31,8 @@ enum launch_fd {
 	LAUNCH_DIRECTORY = STREAMS, /* to start in, without a sandbox */
 	LAUNCH_CAPTURE,
 	LAUNCH_PAPERS,
-	LAUNCH_FDS = LAUNCH_PAPERS + PAPERS,
+	LAUNCH_CALLS = LAUNCH_PAPERS + PAPERS,
+	LAUNCH_FDS = LAUNCH_CALLS + CALL_FDS,
 };
 
 /* What init needs from its first instant. It inherits this. */
@@ -50,11 +51,19 @@ struct terms {
 	uint64_t task_rlimit; /* 0 for none */
 };
 
+struct worker_launch {
+	uint64_t setup_ns; /* the limit until it is ready; 0 for a program that is no worker */
+	cpu_set_t cpus;    /* where it takes calls */
+	cpu_set_t refuge;  /* where it may die without being in its successor's way; may be empty */
+};
+
 struct launch {
 	uint64_t time_ns, cpu_time_ns;
 	cpu_set_t cpus, nodes;
 	bool bind_nodes;
+	bool enter_directory;
 	bool return_scratch;
+	struct worker_launch worker;
 	struct stream_plan streams;
 	char *path;
 	char **argv, **environment;

@@ -68,9 +68,9 @@ static uint64_t cpu_deadline(const struct init *init, uint64_t now)
 	return now + MAX(left, page->slot ? CPU_STEP_WITH_BPF : CPU_STEP);
 }
 
-static int set_timer(const struct init *init, uint64_t at)
+int patrol_set_timer(const struct init *init, uint64_t at)
 {
-	const struct itimerspec setting = {.it_value = clock_timespec(at)};
+	const struct itimerspec setting = {.it_value = clock_timespec(at == NEVER ? 0 : at)};
 
 	if (timerfd_settime(init->timer, TFD_TIMER_ABSTIME, &setting, NULL) < 0)
 		return error_errno("cannot set init's timer");
@@ -97,7 +97,7 @@ static int on_timer(struct init *init)
 				     : ENDING_NONE;
 
 	if (!started_ns(page))
-		return set_timer(init, first_look(init, now));
+		return patrol_set_timer(init, first_look(init, now));
 	wall = wall_deadline(page);
 	if (ending == ENDING_NONE && now >= wall)
 		ending = ENDING_TIME;
@@ -114,20 +114,16 @@ static int on_timer(struct init *init)
 		init->sample_interval = MIN(init->sample_interval * 5 / 4, LONGEST_SAMPLE);
 		init->sample_at = now + init->sample_interval;
 	}
-	return set_timer(init, MIN(MIN(wall, cpu), init->sample_at));
+	return patrol_set_timer(init, MIN(MIN(wall, cpu), init->sample_at));
 }
 
 /* A timer is exact on a CPU that is busy with the program, and only if init then runs first. */
-static void prepare_to_preempt(struct init *init)
+void patrol_preempt(struct init *init, const cpu_set_t *cpus)
 {
-	const struct launch *launch = &init->page->launch;
-
-	if (!launch->time_ns && !launch->cpu_time_ns)
-		return;
 	init->real_time = sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
 					     &(struct sched_param){.sched_priority = 1}) == 0;
 	if (init->real_time)
-		sched_setaffinity(0, sizeof launch->cpus, &launch->cpus);
+		sched_setaffinity(0, sizeof *cpus, cpus);
 }
 
 int patrol_begin(struct init *init)
@@ -135,16 +131,19 @@ int patrol_begin(struct init *init)
 	const struct launch *launch = &init->page->launch;
 	uint64_t now;
 
-	prepare_to_preempt(init);
+	if (launch->time_ns || launch->cpu_time_ns)
+		patrol_preempt(init, &launch->cpus);
 	init->setup_cpu_ns = group_cpu_ns(&init->group);
 	if (launch->cpu_time_ns && init->setup_cpu_ns < 0)
 		return error_set(EIO, "cannot read the box's CPU time");
 	if (init->page->slot)
 		watch_arm(init->page->slot, launch->time_ns, launch->cpu_time_ns, &launch->cpus);
+	if (init->referee.control)
+		return referee_on_timer(init);
 	now = clock_now();
 	init->sample_interval = FIRST_SAMPLE;
 	init->sample_at = now + FIRST_SAMPLE;
-	return set_timer(init, first_look(init, now));
+	return patrol_set_timer(init, first_look(init, now));
 }
 
 static int on_children(struct init *init)
@@ -216,17 +215,22 @@ static int on_relays(struct init *init)
 
 int patrol(struct init *init)
 {
-	static int (*const handlers[])(struct init *) = {on_children, on_timer,  on_memory,
-							 on_relays,   on_denial, on_supervisor};
+	int (*const handlers[])(struct init *) = {
+		on_children,     init->referee.control ? referee_on_timer : on_timer,
+		on_memory,       on_relays,
+		on_denial,       on_supervisor,
+		referee_on_ring, referee_on_ready};
 	struct pollfd events[LENGTH(handlers)] = {
-		{init->children, POLLIN, 0},  {init->timer, POLLIN, 0},
-		group_oom_poll(&init->group), {init->relays.news, POLLIN, 0},
-		{init->listener, POLLIN, 0},  {init->channel, POLLIN, 0},
+		{init->children, POLLIN, 0},     {init->timer, POLLIN, 0},
+		group_oom_poll(&init->group),    {init->relays.news, POLLIN, 0},
+		{init->listener, POLLIN, 0},     {init->channel, POLLIN, 0},
+		{init->referee.ring, POLLIN, 0}, {init->referee.answered, POLLIN, 0},
 	};
 	const enum ending *ending = &init->page->outcome.ending;
 	int r = 0;
 
 	while (r >= 0 && *ending == ENDING_NONE) {
+		events[LENGTH(events) - 1].fd = init->referee.answered;
 		if (TEMP_FAILURE_RETRY(poll(events, LENGTH(events), -1)) < 0)
 			return error_errno("cannot watch the box");
 		for (size_t i = 0; r >= 0 && *ending == ENDING_NONE && i < LENGTH(events); i++)

@@ -79,8 +79,22 @@ static void reset_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+/* The numbers that a worker's descriptors will get stay taken, so that nothing arrives there. */
+static int keep_only_link(int *link)
+{
+	const int free_from = FIRST_WORKER_FD + WORKER_FDS;
+
+	if (*link < free_from && (*link = fcntl(*link, F_DUPFD_CLOEXEC, free_from)) < 0)
+		return error_errno("cannot move a descriptor");
+	for (int fd = FIRST_WORKER_FD; fd < free_from; fd++)
+		if (dup3(STDIN_FILENO, fd, O_CLOEXEC) < 0)
+			return error_errno("cannot reserve a descriptor");
+	return io_close_others((int[]){0, 1, 2, 3, 4, 5, *link}, 7);
+}
+_Static_assert(FIRST_WORKER_FD + WORKER_FDS == 6, "keep_only_link lists them");
+
 static int confine(const struct blueprint *blueprint, const struct terms *terms,
-		   const struct group *group, int link)
+		   const struct group *group, int *link)
 {
 	const bool sandboxed = blueprint->view.sandboxed;
 	int r = group_join(group);
@@ -93,7 +107,7 @@ static int confine(const struct blueprint *blueprint, const struct terms *terms,
 		return error_errno("cannot make a cgroup namespace");
 	if (sandboxed && (r = system_show_cgroup(terms->memory_by)) < 0)
 		return r;
-	if ((r = io_close_others((int[]){0, 1, 2, link}, 4)) < 0)
+	if ((r = keep_only_link(link)) < 0)
 		return r;
 	reset_signals();
 	return sandboxed ? identity_assume(&blueprint->identity) : 0;
@@ -105,7 +119,7 @@ static long call(uint64_t secret, long number, long first, long second, long thi
 	return syscall(number, first, second, third, 0, 0, secret);
 }
 
-static int take_streams(uint64_t secret, int link, int listener)
+static int take_streams(uint64_t secret, const struct launch *launch, int link, int listener)
 {
 	int fds[CHANNEL_FDS + 1];
 	struct envelope envelope;
@@ -119,13 +133,15 @@ static int take_streams(uint64_t secret, int link, int listener)
 	if (call(secret, SYS_recvmsg, link, (long)&envelope.header, MSG_CMSG_CLOEXEC) < 0)
 		return error_errno("cannot receive the streams");
 	count = envelope_fds(&envelope, fds);
-	if (count < STREAMS)
+	if (count != (launch->worker.setup_ns ? PROGRAM_FDS : PROGRAM_WORKER))
 		return error_set(EPIPE, "the streams did not arrive");
-	for (int i = 0; i < STREAMS; i++)
-		if (call(secret, SYS_dup3, fds[i], i, 0) < 0)
+	for (int i = 0; i < (int)count; i++)
+		if (i != PROGRAM_DIRECTORY &&
+		    call(secret, SYS_dup3, fds[i],
+			 i < STREAMS ? i : i - PROGRAM_WORKER + FIRST_WORKER_FD, 0) < 0)
 			return error_errno("cannot install the streams");
-	/* It comes only without a sandbox, where there is no filter. */
-	if (count > STREAMS && fchdir(fds[STREAMS]) < 0)
+	/* Only without a sandbox, where there is no filter. */
+	if (launch->enter_directory && fchdir(fds[PROGRAM_DIRECTORY]) < 0)
 		return error_errno("cannot enter the working directory");
 	return 0;
 }
@@ -146,14 +162,14 @@ static int execute(uint64_t secret, struct page *page)
 _Noreturn void program_main(const struct blueprint *blueprint, struct page *page,
 			    const struct group *group, const struct filter *filter, int link)
 {
-	int listener = -1, r = confine(blueprint, &page->terms, group, link);
+	int listener = -1, r = confine(blueprint, &page->terms, group, &link);
 	uint64_t secret = 0;
 
 	if (r >= 0 && filter)
 		r = getrandom(&secret, sizeof secret, 0) != sizeof secret
 			    ? error_errno("cannot get random bytes")
 			    : filter_install(filter, secret, &listener);
-	if (r < 0 || (r = take_streams(secret, link, listener)) < 0 ||
+	if (r < 0 || (r = take_streams(secret, &page->launch, link, listener)) < 0 ||
 	    (r = execute(secret, page)) < 0)
 		page_fail(page, r);
 	call(secret, SYS_exit_group, EXIT_FAILURE, 0, 0);

@@ -33,6 +33,8 @@ int streams_plan(const struct request *request, struct stream_plan *ret)
 	}
 	plan.truncated = files & OUTPUTS & (unsigned)request->named_streams;
 	plan.counted = request->spec.max_output_bytes ? OUTPUTS : plan.truncated;
+	if (request->worker.seat)
+		plan.truncated = 0;
 	if (request->capture)
 		plan.counted |= 1U << STDOUT_FILENO;
 	if (request->conversing)

@@ -174,6 +174,11 @@ int group_place(struct cgroups *cgroups, struct group *group, const cpu_set_t *c
 	return 0;
 }
 
+int group_move(const struct group *group, const cpu_set_t *cpus)
+{
+	return group->fds[FD_CPUS] < 0 ? -ENOTSUP : write_cpus(group, cpus);
+}
+
 int group_clone_fd(const struct group *group)
 {
 	return group->by[CONTROLLER_TREE] == STINT_BY_CGROUP2

@@ -79,6 +79,9 @@ struct pollfd group_oom_poll(const struct group *group);
  */
 enum group_oom group_oom(struct group *group);
 
+/* As group_place, for the CPUs alone. -ENOTSUP where no cpuset holds the group. */
+int group_move(const struct group *group, const cpu_set_t *cpus);
+
 /* At this moment, or STINT_UNKNOWN. The resident size leaves out unmapped page cache. */
 int64_t group_cpu_ns(const struct group *group);
 int64_t group_resident_bytes(const struct group *group);

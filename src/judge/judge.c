@@ -153,6 +153,7 @@ int judge_request(struct judge *judge, const struct request *program, const stru
 		.tainted = strv_const(judge->tainted),
 		.papers = papers,
 	};
+	memset(request->calls, -1, sizeof request->calls);
 	if (!request->command || !request->environment || !request->spec.ro)
 		return error_no_memory();
 	return open_streams(judge, request->streams);

@@ -1,7 +1,9 @@
 /* The library's end of a supervisor. */
 #pragma once
 
-#include <stint/core.h>
+#include <stint/run.h>
+
+#include "model/request.h"
 
 struct stint_supervisor {
 	int channel; /* each message is sent whole, so threads share it without a lock */
@@ -10,3 +12,10 @@ struct stint_supervisor {
 
 /* Gives a failure of a channel to the supervisor its message. */
 int connection_failure(int error);
+
+/* Sends a packed request, with these descriptors in place of the message's own. */
+int connection_submit(int channel, const struct buffer *body, const int fds[REQUEST_REPLY],
+		      stint_job **ret);
+
+/* Waits for a descriptor to become readable. -EAGAIN at the timeout. */
+int connection_await(int fd, uint64_t timeout_ns);

@@ -21,6 +21,8 @@ static int check_options(const struct stint_options *options)
 			EINVAL,
 			"the options' size is %zu: initialise them with STINT_INIT(stint_options)",
 			options->size);
+	if (getenv(WORKER_VARIABLE))
+		return error_set(EPERM, "this process is a worker: call stint_worker_main first");
 	return spec_check_supervisor(options ? options->supervisor : NULL);
 }
 

@@ -23,20 +23,26 @@ static int check_report(const struct stint_report *report)
 	return 0;
 }
 
-static int submit(const stint_supervisor *supervisor, const char *const *command,
-		  const struct stint_spec *theirs, int *ret_channel)
+int connection_submit(int channel, const struct buffer *body, const int fds[REQUEST_REPLY],
+		      stint_job **ret)
 {
-	AUTO_MESSAGE struct message request = {0};
-	struct stint_spec spec;
-	int r = supervisor ? spec_import(theirs, &spec)
-			   : error_set(EINVAL, "the supervisor is NULL");
+	stint_job *job = malloc(sizeof *job);
+	AUTO_CLOSE int reply = -1;
+	int all[REQUEST_REPLY + 1], r;
 
-	if (r < 0 || (r = request_pack(command, &spec, &request)) < 0 ||
-	    (r = channel_pair(ret_channel, &request.fds[REQUEST_REPLY])) < 0)
-		return r;
-	request.fd_count = REQUEST_REPLY + 1;
-	return connection_failure(channel_send(supervisor->channel, request.type, request.body.data,
-					       request.body.size, request.fds, request.fd_count));
+	if (!job)
+		return error_no_memory();
+	*job = (stint_job){.channel = -1, .starter = getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};
+	r = channel_pair(&job->channel, &reply);
+	memcpy(all, fds, REQUEST_REPLY * sizeof *fds);
+	all[REQUEST_REPLY] = reply;
+	if (r >= 0)
+		r = channel_send(channel, WIRE_REQUEST, body->data, body->size, all, LENGTH(all));
+	if (r < 0)
+		stint_job_free(job);
+	else
+		*ret = job;
+	return connection_failure(r);
 }
 
 static int read_answer(const struct message *answer, struct stint_report *ret)
@@ -62,18 +68,14 @@ int stint_run(stint_supervisor *supervisor, const char *const command[],
 int stint_start(stint_supervisor *supervisor, const char *const command[],
 		const struct stint_spec *spec, stint_job **ret)
 {
-	stint_job *job = malloc(sizeof *job);
-	int r;
+	AUTO_MESSAGE struct message request = {0};
+	struct stint_spec checked;
+	int r = supervisor ? spec_import(spec, &checked)
+			   : error_set(EINVAL, "the supervisor is NULL");
 
-	if (!job)
-		return error_no_memory();
-	*job = (stint_job){.channel = -1, .starter = getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};
-	r = submit(supervisor, command, spec, &job->channel);
-	if (r < 0)
-		stint_job_free(job);
-	else
-		*ret = job;
-	return r;
+	if (r < 0 || (r = request_pack(command, &checked, &request)) < 0)
+		return r;
+	return connection_submit(supervisor->channel, &request.body, request.fds, ret);
 }
 
 int stint_job_fd(const stint_job *job)
@@ -81,16 +83,16 @@ int stint_job_fd(const stint_job *job)
 	return job->channel;
 }
 
-static int await_end(const stint_job *job, uint64_t timeout_ns)
+int connection_await(int fd, uint64_t timeout_ns)
 {
-	struct pollfd event = {.fd = job->channel, .events = POLLIN};
+	struct pollfd event = {.fd = fd, .events = POLLIN};
 	uint64_t now = clock_now(), deadline = timeout_ns < NEVER - now ? now + timeout_ns : NEVER;
 	struct timespec storage;
 	int count = TEMP_FAILURE_RETRY(ppoll(&event, 1, clock_timeout(deadline, &storage), NULL));
 
 	if (count < 0)
-		return error_errno("cannot wait for the job");
-	return count > 0 ? 0 : error_set(EAGAIN, "the job has not ended");
+		return error_errno("cannot wait");
+	return count > 0 ? 0 : error_set(EAGAIN, "it has not ended yet");
 }
 
 int stint_wait(stint_job *job, uint64_t timeout_ns, struct stint_report *report)
@@ -102,7 +104,7 @@ int stint_wait(stint_job *job, uint64_t timeout_ns, struct stint_report *report)
 	pthread_mutex_lock(&job->lock);
 	if (!job->answer.type) {
 		pthread_mutex_unlock(&job->lock);
-		r = await_end(job, timeout_ns);
+		r = connection_await(job->channel, timeout_ns);
 		pthread_mutex_lock(&job->lock);
 	}
 	if (job->answer.type)
@@ -115,6 +117,9 @@ int stint_wait(stint_job *job, uint64_t timeout_ns, struct stint_report *report)
 
 int stint_cancel(stint_job *job)
 {
+	if (job->starter != getpid())
+		return error_set(ECHILD,
+				 "the job belongs to the process that this one was forked from");
 	return shutdown(job->channel, SHUT_WR) < 0 ? error_errno("cannot cancel the job") : 0;
 }
 

@@ -27,7 +27,7 @@ int environment_make(const struct stint_spec *spec, const char ***ret)
 {
 	const char **own = (const char **)environ;
 	const char **entries =
-		calloc(strv_length(own) + strv_length(spec->env) + 3, sizeof *entries);
+		calloc(strv_length(own) + strv_length(spec->env) + 4, sizeof *entries);
 	bool keep_all = spec->keep_env || spec->no_sandbox;
 	size_t count = 0;
 
@@ -40,6 +40,10 @@ int environment_make(const struct stint_spec *spec, const char ***ret)
 		entries[count] = "HOME=/tmp";
 	if (!keep_all && !*find(entries, "PATH"))
 		entries[count + 1] = "PATH=/usr/local/bin:/usr/bin:/bin";
+
+	/* The box has only its own GPU, whatever number that has outside. */
+	if (spec->gpu)
+		*find(entries, "CUDA_VISIBLE_DEVICES") = "CUDA_VISIBLE_DEVICES=0";
 
 	FOR_EACH_STRING (wanted, spec->env) {
 		const char *entry = strchr(*wanted, '=') ? *wanted

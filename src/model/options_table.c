@@ -58,6 +58,15 @@ static int check_set(const char *text)
 	return r < 0 ? r : cpus_parse(text, &set);
 }
 
+static int check_number(const char *text)
+{
+	const size_t digits = strspn(text, "0123456789");
+
+	if (digits > 3 || text[digits])
+		return error_set(EINVAL, "\"%.32s\" is not a number from 0 to 999", text);
+	return 0;
+}
+
 #define FIELD(name) offsetof(struct stint_spec, name)
 
 const struct option_row spec_options[] = {
@@ -88,6 +97,10 @@ const struct option_row spec_options[] = {
 	 .check = check_set},
 	{"node", 0, OPTION_TEXT, FIELD(node), "N", "take cores and memory from this NUMA node",
 	 .check = check_set},
+
+	{"gpu", 0, OPTION_TEXT, FIELD(gpu), "N",
+	 "wait for this NVIDIA GPU, hold it exclusively, and show it", .check = check_number,
+	 .flags = OPTION_NEEDS_SANDBOX},
 
 	{"ro", 0, OPTION_LIST, FIELD(ro), "PATH[:DEST]", "show PATH read-only", .max = PATHS_MAX,
 	 .check = check_share, .flags = OPTION_NEEDS_SANDBOX,

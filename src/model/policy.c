@@ -61,7 +61,7 @@ int policy_load(const struct stint_spec *spec, unsigned flags, struct buffer *re
 {
 	AUTO_BUFFER struct buffer question = {0};
 	AUTO_BUFFER struct buffer text = {0};
-	const char *name = spec->policy ?: "default";
+	const char *name = spec->policy ?: spec->gpu ? "gpu" : "default";
 	/* The build's hash, which is in the cache's key, stands for a built-in text. */
 	bool builtin = policy_builtin(name);
 	int r = builtin ? 0 : read_named(spec, name, &text);

@@ -36,7 +36,7 @@ static const char *const verdict_names[] = {
 	[STINT_SIGNAL] = "signal", [STINT_TIME] = "time",       [STINT_CPU_TIME] = "cpu-time",
 	[STINT_MEMORY] = "memory", [STINT_OUTPUT] = "output",   [STINT_PIDS] = "pids",
 	[STINT_DISK] = "disk",     [STINT_SYSCALL] = "syscall", [STINT_CANCELLED] = "cancelled",
-	[STINT_WRONG] = "wrong",
+	[STINT_WRONG] = "wrong",   [STINT_FAILED] = "failed",
 };
 
 static const char *const enforcer_names[] = {
@@ -110,6 +110,11 @@ void report_decide(struct stint_report *report, enum stint_verdict verdict, int 
 		report->message = NULL;
 	va_end(arguments);
 	free(old);
+}
+
+bool report_disturbed(int64_t foreign_ns, int64_t wall_ns)
+{
+	return foreign_ns > (int64_t)(100 * STINT_USEC) && foreign_ns > wall_ns / 100;
 }
 
 static void pack_members(struct buffer *to, const int *members, size_t count)

@@ -89,20 +89,37 @@ static int pack(const char *const *command, const struct stint_spec *spec, struc
 	buffer_put(to, &caller, sizeof caller);
 	buffer_put_u64(to, named);
 	spec_pack(spec, to);
+	buffer_put(to, &(struct worker_order){0}, sizeof(struct worker_order));
 	return buffer_check(to);
 }
 
 int request_pack(const char *const *command, const struct stint_spec *spec, struct message *ret)
 {
-	struct message message = {
-		.type = WIRE_REQUEST, .fds = {-1, -1, -1, -1, -1}, .fd_count = REQUEST_REPLY};
-	int r = pack(command, spec, &message);
+	struct message message = {.type = WIRE_REQUEST, .fd_count = REQUEST_REPLY};
+	int r;
+
+	memset(message.fds, -1, sizeof message.fds);
+	r = pack(command, spec, &message);
 
 	if (r < 0)
 		message_free(&message);
 	else
 		*ret = message;
 	return r;
+}
+
+int request_share_outputs(const struct stint_spec *spec, const struct message *message)
+{
+	const char *paths[] = {NULL, spec->stdout_path, spec->stderr_path};
+	struct stat status;
+
+	for (int i = STDOUT_FILENO; i < STREAMS; i++)
+		if (paths[i] && path_named_fd(paths[i], i) < 0 &&
+		    (fstat(message->fds[i], &status) < 0 ||
+		     (S_ISREG(status.st_mode) && (ftruncate(message->fds[i], 0) < 0 ||
+						  fcntl(message->fds[i], F_SETFL, O_APPEND) < 0))))
+			return error_errno("cannot empty %s", paths[i]);
+	return 0;
 }
 
 static int unpack(struct request *request)
@@ -119,12 +136,16 @@ static int unpack(struct request *request)
 	reader_copy(&from, &request->caller, sizeof request->caller);
 	request->named_streams = reader_u64(&from);
 	spec_unpack(&from, &request->spec);
+	reader_copy(&from, &request->worker, sizeof request->worker);
 	r = reader_finish(&from);
 	if (r < 0)
 		return r;
 	if (!request->command || !request->command[0] || request->streams[0] < 0 ||
 	    request->streams[1] < 0 || request->streams[2] < 0)
 		return error_set(EPROTO, "a request lacks its command or a stream");
+	for (size_t i = 0; request->worker.seat && i < CALL_FDS; i++)
+		if (request->calls[i] < 0)
+			return error_set(EPROTO, "a request for a worker lacks a descriptor");
 	return spec_check(&request->spec);
 }
 
@@ -146,6 +167,8 @@ int request_unpack(struct message *message, struct request **ret)
 		request->streams[i] = take_fd(message, i);
 	request->directory = take_fd(message, REQUEST_DIRECTORY);
 	request->answer = take_fd(message, REQUEST_ANSWER);
+	for (size_t i = 0; i < CALL_FDS; i++)
+		request->calls[i] = take_fd(message, REQUEST_CALLS + i);
 	request->storage = message->body;
 	message->body = (struct buffer){0};
 	message_free(message);
@@ -171,6 +194,8 @@ void request_free(struct request *request)
 	request_close_streams(request);
 	fd_close(&request->directory);
 	fd_close(&request->answer);
+	for (size_t i = 0; i < CALL_FDS; i++)
+		fd_close(&request->calls[i]);
 	spec_unpacked_free(&request->spec);
 	free(request->command);
 	free(request->environment);

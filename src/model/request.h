@@ -3,6 +3,7 @@
 
 #include "base/channel.h"
 #include "host/caller.h"
+#include "model/calls.h"
 #include "model/spec.h"
 
 #define STREAMS 3
@@ -10,7 +11,14 @@
 enum request_fd {
 	REQUEST_DIRECTORY = STREAMS,
 	REQUEST_ANSWER,
-	REQUEST_REPLY, /* the library adds this one */
+	REQUEST_CALLS, /* a worker's enum call_fd */
+	REQUEST_REPLY = REQUEST_CALLS + CALL_FDS,
+};
+
+/* What makes a job a worker. It ends the message, so that one message serves many workers. */
+struct worker_order {
+	uint64_t seat;  /* workers of one seat share one lease; 0 for a job that is no worker */
+	uint64_t aside; /* another of the seat is taking calls, so this one sets up elsewhere */
 };
 
 /* What a checker or an interactor is given, in this order. */
@@ -42,6 +50,8 @@ struct request {
 	int streams[STREAMS];
 	int directory; /* the caller's working directory */
 	int answer;    /* of spec.expect */
+	struct worker_order worker;
+	int calls[CALL_FDS]; /* only for a worker */
 
 	struct buffer storage;
 
@@ -55,6 +65,9 @@ struct request {
 
 /* In the caller. Opens the streams, and truncates none. */
 int request_pack(const char *const *command, const struct stint_spec *spec, struct message *ret);
+
+/* Empties the files that the spec names as outputs, and lets many workers add to them. */
+int request_share_outputs(const struct stint_spec *spec, const struct message *message);
 
 /* Takes the message's contents, also on failure. */
 int request_unpack(struct message *message, struct request **ret);

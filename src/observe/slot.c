@@ -1,10 +1,8 @@
 /* One run, through its slot. */
 #include "base/clock.h"
+#include "model/report.h"
 #include "observe/watch.h"
 #include "slots.h"
-
-#define DISTURBANCE_MIN_NS ((int64_t)(100 * STINT_USEC))
-#define DISTURBANCE_PERCENT 1
 
 /* The kernel writes to the slot at any time. */
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
@@ -58,8 +56,7 @@ static struct stint_sched sched_of(const struct watch_slot *slot, int64_t cpu_ns
 {
 	return (struct stint_sched){
 		.measured = true,
-		.disturbed = slot->foreign > DISTURBANCE_MIN_NS &&
-			     slot->foreign > wall_of(slot) * DISTURBANCE_PERCENT / 100,
+		.disturbed = report_disturbed(slot->foreign, wall_of(slot)),
 		.running_ns = cpu_ns,
 		.waiting_ns = MAX(slot->waiting, 0),
 		.blocked_ns = slot->blocked,
@@ -68,6 +65,12 @@ static struct stint_sched sched_of(const struct watch_slot *slot, int64_t cpu_ns
 		.preemptions = slot->preemptions,
 		.migrations = slot->migrations,
 	};
+}
+
+void watch_peek(const struct watch_slot *slot, struct stint_sched *ret)
+{
+	*ret = sched_of(slot, LOAD(slot->cpu));
+	ret->measured = !slot->missed;
 }
 
 void watch_read(const struct watch_slot *slot, struct watch_result *ret)

@@ -40,5 +40,7 @@ void watch_arm(struct watch_slot *slot, uint64_t time_ns, uint64_t cpu_time_ns,
 uint64_t watch_started_ns(const struct watch_slot *slot);
 /* Ends the run now unless it has ended. Gives the ending that stands; WATCH_RUNNING only asks. */
 enum watch_end watch_end(struct watch_slot *slot, enum watch_end why);
+/* What has been booked so far, which is all but the time of members that are on a CPU now. */
+void watch_peek(const struct watch_slot *slot, struct stint_sched *ret);
 /* When the cgroup is empty. */
 void watch_read(const struct watch_slot *slot, struct watch_result *ret);

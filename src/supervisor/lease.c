@@ -95,9 +95,15 @@ void leases_drain(struct leases *leases)
 	leases->swept = false;
 }
 
-void leases_vacant(const struct leases *leases, const cpu_set_t *among, cpu_set_t *ret)
+int leases_listen(struct leases *leases)
 {
-	const struct topology_cpu *here = topology_find(&leases->topology, sched_getcpu());
+	return lease_bell_listen(&leases->bell);
+}
+
+void leases_vacant(const struct leases *leases, const cpu_set_t *among, int apart, cpu_set_t *ret)
+{
+	const struct topology_cpu *here =
+		apart < 0 ? NULL : topology_find(&leases->topology, apart);
 
 	CPU_ZERO(ret);
 	for (size_t i = 0; i < leases->topology.cpu_count; i++) {

@@ -20,8 +20,11 @@ int leases_fd(const struct leases *leases);
 /* Resets that descriptor. Then try every waiting lease, oldest first. */
 void leases_drain(struct leases *leases);
 
-/* Those of these CPUs whose cores no box has, nor this thread. */
-void leases_vacant(const struct leases *leases, const cpu_set_t *among, cpu_set_t *ret);
+/* Has the descriptor become readable in a while, for a wait that is not a lease's. */
+int leases_listen(struct leases *leases);
+
+/* Those of these CPUs whose cores have no box, and not the CPU `apart` unless that is -1. */
+void leases_vacant(const struct leases *leases, const cpu_set_t *among, int apart, cpu_set_t *ret);
 
 /* Refuses a placement that could never be granted. Holds nothing yet. */
 int lease_new(struct leases *leases, const struct stint_spec *spec, const struct caller *caller,

@@ -4,6 +4,7 @@
 
 #include "base/strv.h"
 #include "model/policy.h"
+#include "sandbox/gpu.h"
 
 #define DEFAULT_PIDS 1024
 
@@ -61,6 +62,9 @@ int plan_box(struct request *request, bool foreground, struct plan *plan)
 
 	if (r < 0 || (r = plan_view(request, &blueprint->view)) < 0)
 		return r;
+	plan->gpu = spec->gpu ? gpu_show(spec->gpu, &blueprint->view) : -1;
+	if (spec->gpu && plan->gpu < 0)
+		return error_wrap(plan->gpu, "--gpu");
 	if (!spec->no_sandbox)
 		r = identity_choose(&blueprint->identity);
 	else if (spec->chdir)

@@ -10,6 +10,8 @@ struct plan {
 	struct command_file program;
 	int program_error; /* from command_find */
 
+	int gpu; /* the minor number of its device, or -1 */
+
 	struct terms terms;
 	struct buffer filter;
 	struct stint_enforced_by enforced_by;

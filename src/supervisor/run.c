@@ -7,8 +7,7 @@
 
 static void release_cores(struct run *run)
 {
-	if (run->lease)
-		lease_free(pointer_take(&run->lease));
+	holding_drop(pointer_take(&run->holding));
 	run->supervisor->retry = true;
 }
 
@@ -25,7 +24,7 @@ static cpu_set_t vacant_cpus(const struct run *run)
 {
 	cpu_set_t vacant;
 
-	leases_vacant(run->supervisor->leases, &run->caller_cpus, &vacant);
+	leases_vacant(run->supervisor->leases, &run->caller_cpus, sched_getcpu(), &vacant);
 	return vacant;
 }
 
@@ -90,7 +89,7 @@ static int begin_box(struct run *run)
 	return box_new(&run->supervisor->yard, &run->plan.blueprint, &cpus, &run->box);
 }
 
-static int get_box(struct run *run)
+static int get_box(struct run *run, const struct launch *launch)
 {
 	struct supervisor *supervisor = run->supervisor;
 	int r = 0;
@@ -106,8 +105,8 @@ static int get_box(struct run *run)
 	if (!run->box)
 		r = begin_box(run);
 	return r < 0 ? r
-		     : box_populate(run->box, &run->plan.terms, &run->plan.filter,
-				    lease_cpus(run->lease), lease_nodes(run->lease));
+		     : box_populate(run->box, &run->plan.terms, &run->plan.filter, &launch->cpus,
+				    &launch->nodes);
 }
 
 /* The supervisor must not hold a pipe open after the program has closed it. */
@@ -117,25 +116,48 @@ static void give_up_streams(struct run *run)
 		fd_close(&run->request->streams[i]);
 }
 
+/* A worker lives until it is ended. Its wall limit is for its set-up. */
+static int launch_as_worker(const struct run *run, struct launch *launch)
+{
+	const int count = CPU_COUNT(&launch->cpus);
+	struct worker_launch *worker = &launch->worker;
+
+	*worker = (struct worker_launch){.setup_ns = launch->time_ns ?: NEVER / 2,
+					 .cpus = launch->cpus};
+	launch->time_ns = 0;
+	leases_vacant(run->supervisor->leases, &run->caller_cpus, -1, &worker->refuge);
+	if (!run->request->worker.aside)
+		return 0;
+	/* As many as it will have, since runtimes count their CPUs once. */
+	CPU_ZERO(&launch->cpus);
+	FOR_EACH_CPU (cpu, &worker->refuge)
+		if (CPU_COUNT(&launch->cpus) < count)
+			CPU_SET(cpu, &launch->cpus);
+	return CPU_COUNT(&launch->cpus) == count
+		       ? 0
+		       : error_set(EBUSY, "no core is vacant for a spare worker's set-up");
+}
+
 static int launch(struct run *run)
 {
 	struct supervisor *supervisor = run->supervisor;
 	const struct plan *plan = &run->plan;
 	struct request *request = run->request;
 	struct identity identity = plan->blueprint.identity;
-	const struct launch launch = {
+	struct launch launch = {
 		.time_ns = spec_wall_limit(&request->spec),
 		.cpu_time_ns = request->spec.cpu_time_ns,
-		.cpus = *lease_cpus(run->lease),
-		.nodes = *lease_nodes(run->lease),
+		.cpus = *lease_cpus(run->holding->lease),
+		.nodes = *lease_nodes(run->holding->lease),
 		.bind_nodes = plan->enforced_by.cpus == STINT_BY_AFFINITY &&
-			      !CPU_EQUAL(lease_nodes(run->lease), &request->caller.nodes),
+			      !CPU_EQUAL(lease_nodes(run->holding->lease), &request->caller.nodes),
 		.return_scratch = request->spec.collect || request->papers,
 		.streams = plan->streams,
 	};
 	int r = run->hooks->placed ? run->hooks->placed(run->data) : 0;
 
-	if (r < 0 || (r = get_box(run)) < 0)
+	if (r < 0 || (request->worker.seat && (r = launch_as_worker(run, &launch)) < 0) ||
+	    (r = get_box(run, &launch)) < 0)
 		return r;
 	identity_number(&identity, run->box->init);
 	if ((r = streams_adapt(request, &plan->streams, &identity, plan->blueprint.share_session,
@@ -186,7 +208,7 @@ int run_new(struct supervisor *supervisor, struct request *request, struct run *
 	run->received_ns = clock_now();
 	r = plan_box(request, supervisor->role == SUPERVISOR_FOREGROUND, &run->plan);
 	if (r < 0 ||
-	    (r = lease_new(supervisor->leases, &request->spec, &request->caller, &run->lease)) < 0)
+	    (r = holding_get(&supervisor->holdings, request, run->plan.gpu, &run->holding)) < 0)
 		run_free(run);
 	else
 		*ret = run;
@@ -202,7 +224,7 @@ static int start(struct run *run)
 
 	if (run->plan.program_error)
 		return 1;
-	r = lease_try(run->lease);
+	r = holding_try(run->holding);
 	placed = r >= 0;
 	if (!placed && r != -EAGAIN)
 		return r;
@@ -231,7 +253,7 @@ void runs_retry(struct supervisor *supervisor)
 
 	supervisor->retry = false;
 	while (!supervisor->retry && (run = next)) {
-		int r = lease_try(run->lease);
+		int r = holding_try(run->holding);
 
 		next = TAILQ_NEXT(run, link);
 		if (r == -EAGAIN)

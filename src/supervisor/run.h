@@ -3,7 +3,7 @@
 
 #include <sys/queue.h>
 
-#include "supervisor/lease.h"
+#include "supervisor/holding.h"
 #include "supervisor/pool.h"
 #include "supervisor/supervisor.h"
 
@@ -31,7 +31,7 @@ struct run {
 	cpu_set_t caller_cpus;
 	struct plan plan;
 	struct buffer key; /* for the pool */
-	struct lease *lease;
+	struct holding *holding;
 	struct box *box;
 	bool launched;
 	int original_stdin; /* while the request's is a stand-in, else -1 */
@@ -45,6 +45,7 @@ struct supervisor {
 	enum supervisor_role role;
 	struct yard yard;
 	struct leases *leases;
+	struct holdings holdings;
 	struct source leases_changed;
 	struct pool *pool; /* NULL if nothing is to be prepared */
 	TAILQ_HEAD(, job) jobs;

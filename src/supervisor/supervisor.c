@@ -24,6 +24,7 @@ static int start(struct supervisor *supervisor)
 	    (r = yard->loop = loop_new()) < 0 || (r = cgroups_open(&yard->cgroups)) < 0 ||
 	    (r = leases_open(&supervisor->leases)) < 0)
 		return r;
+	supervisor->holdings.leases = supervisor->leases;
 	/* Without BPF, each init holds the limits alone, and the reports say so. */
 	watch_open(&yard->watch);
 	return supervisor->role == SUPERVISOR_SERVICE ? pool_new(yard, &supervisor->pool) : 0;

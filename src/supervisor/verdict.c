@@ -152,9 +152,9 @@ static int add_figures(const struct run *run, const struct outcome *outcome,
 	if (run->box->page->slot)
 		report->enforced_by.time = report->enforced_by.cpu_time = STINT_BY_BPF;
 
-	placement->cpus = list_members(lease_cpus(run->lease), &placement->cpu_count);
-	placement->nodes = list_members(lease_nodes(run->lease), &placement->node_count);
-	placement->exclusive = lease_exclusive(run->lease);
+	placement->cpus = list_members(lease_cpus(run->holding->lease), &placement->cpu_count);
+	placement->nodes = list_members(lease_nodes(run->holding->lease), &placement->node_count);
+	placement->exclusive = lease_exclusive(run->holding->lease);
 	if (!placement->cpus || !placement->nodes ||
 	    (denied_size && !(report->denied = malloc(denied_size))))
 		return error_no_memory();

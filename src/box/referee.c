@@ -1,0 +1,154 @@
+/* Holding a worker's calls to their deadlines. model/calls.h has the protocol. */
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "box/init.h"
+
+/* If calls change faster than init can look, it looks again after this. */
+#define LOOKS_MAX 4
+#define LOOK_AGAIN (50 * STINT_USEC)
+
+int referee_open(struct init *init, int fds[CALL_FDS])
+{
+	struct referee *referee = &init->referee;
+	void *control = mmap(NULL, sizeof *referee->control, PROT_READ | PROT_WRITE, MAP_SHARED,
+			     fds[CALL_FD_CONTROL], 0);
+	void *mailbox = mmap(NULL, sizeof *referee->mailbox, PROT_READ, MAP_SHARED,
+			     fds[CALL_FD_MAILBOX], 0);
+	const int answered = fcntl(fds[CALL_FD_ANSWERED], F_DUPFD_CLOEXEC, 0);
+
+	if (control == MAP_FAILED || mailbox == MAP_FAILED || answered < 0)
+		return error_errno("cannot share memory with the worker's caller");
+	*referee = (struct referee){
+		.control = control,
+		.mailbox = mailbox,
+		.ring = fd_take(&fds[CALL_FD_RING]),
+		.notice = fd_take(&fds[CALL_FD_NOTICE]),
+		.answered = answered,
+		.setup_deadline = clock_now() + init->page->launch.worker.setup_ns,
+	};
+	return 0;
+}
+
+static int notify(const struct referee *referee)
+{
+	return eventfd_write(referee->notice, 1) < 0 ? error_errno("cannot wake the caller") : 0;
+}
+
+int referee_on_ready(struct init *init)
+{
+	const struct launch *launch = &init->page->launch;
+	struct referee *referee = &init->referee;
+	int r = CPU_EQUAL(&launch->cpus, &launch->worker.cpus)
+			? 0
+			: members_move(init, &launch->worker.cpus);
+
+	fd_close(&referee->answered);
+	if (r < 0 || (r = patrol_set_timer(init, NEVER)) < 0)
+		return r;
+	patrol_preempt(init, &launch->worker.cpus);
+	referee->control->cpus = launch->worker.cpus;
+	referee->control->armed = NEVER;
+	referee->control->ready = true;
+	return notify(referee);
+}
+
+/* The caller hears first. Freeing the worker's memory can take long, and its successor has the
+ * core. */
+static int expire(struct init *init)
+{
+	const cpu_set_t *refuge = &init->page->launch.worker.refuge;
+	int r = members_doom(init);
+
+	patrol_end(init, ENDING_TIME);
+	if (r < 0 || (r = notify(&init->referee)) < 0 || CPU_COUNT(refuge) == 0)
+		return r;
+	members_move(init, refuge);
+	members_stand_down(init);
+	sched_setaffinity(0, sizeof *refuge, refuge);
+	return 0;
+}
+
+/* Gives 1 if it has ended the worker. */
+static int decide(struct init *init, uint64_t state)
+{
+	const struct referee *referee = &init->referee;
+	const uint32_t number = (uint32_t)(state >> 32);
+	const bool answered = referee->mailbox->answered == number;
+	int r;
+
+	if (!atomic_compare_exchange_strong(
+		    &referee->control->state, &state,
+		    call_state(number, answered ? PHASE_FINISHED : PHASE_EXPIRED)))
+		return 0;
+	r = answered ? notify(referee) : expire(init);
+	return r < 0 ? r : !answered;
+}
+
+/* The timer stays set for a call that has ended, since the next one's deadline is likely later. */
+static int watch_calls(struct init *init)
+{
+	struct control *control = init->referee.control;
+	uint64_t at;
+
+	for (int looks = 0;; looks++) {
+		const uint64_t state = control->state, deadline = control->deadline,
+			       now = clock_now();
+		const int r = deadline <= now && (uint32_t)state == PHASE_RUNNING
+				      ? decide(init, state)
+				      : 0;
+
+		if (r != 0)
+			return MIN(r, 0);
+		at = looks == LOOKS_MAX ? now + LOOK_AGAIN : deadline <= now ? NEVER : deadline;
+		control->armed = at;
+		/* A call that began meanwhile may have relied on the earlier value. */
+		if (looks == LOOKS_MAX || control->state == state || control->deadline >= at)
+			return patrol_set_timer(init, at);
+	}
+}
+
+int referee_on_timer(struct init *init)
+{
+	const struct referee *referee = &init->referee;
+
+	if (referee->answered < 0)
+		return watch_calls(init);
+	if (clock_now() >= referee->setup_deadline)
+		patrol_end(init, ENDING_TIME);
+	return patrol_set_timer(init, referee->setup_deadline);
+}
+
+static int take_sample(struct init *init, uint32_t wanted)
+{
+	struct control *control = init->referee.control;
+
+	control->sched.measured = false;
+	if (init->page->slot)
+		watch_peek(init->page->slot, &control->sched);
+	control->cpu_ns = group_cpu_ns(&init->group);
+	control->samples_taken = wanted;
+	return notify(&init->referee);
+}
+
+int referee_on_ring(struct init *init)
+{
+	const struct control *control = init->referee.control;
+	eventfd_t count;
+	uint32_t wanted;
+	int r = 0;
+
+	eventfd_read(init->referee.ring, &count);
+	wanted = control->samples_wanted;
+	if (wanted != control->samples_taken)
+		r = take_sample(init, wanted);
+	return r < 0 ? r : referee_on_timer(init);
+}
+
+void referee_close(struct init *init)
+{
+	if (init->referee.control)
+		init->referee.control->ended = true;
+}

@@ -1,0 +1,140 @@
+/* What the files of an invoker share. */
+#pragma once
+
+#include <pthread.h>
+#include <stint/invoke.h>
+#include <sys/queue.h>
+#include <sys/stat.h>
+
+#include "lib/invoke/remote.h"
+#include "lib/invoke/shared.h"
+#include "lib/worker/call.h"
+
+/* A core, and the worker that has it. Only the thread that made it busy changes its workers. */
+struct seat {
+	uint64_t id;
+	struct remote *active; /* changed under the lock; may be NULL */
+	struct remote *spare;
+	bool ready; /* the active worker is known to be */
+	bool busy;
+	atomic_bool doomed;             /* its call, or else its worker, has been told to end */
+	cpu_set_t taken;                /* the CPUs of all seats, when this one became busy */
+	uint64_t together_ns, moved_ns; /* when a caller was last on one of those, and moved off */
+};
+
+/* A name that has been found in a worker, or loaded. It stays as it is until the invoker is freed.
+ */
+struct callee {
+	const char *name;
+	size_t id;
+	const char *symbol; /* NULL unless it was loaded */
+	struct buffer object;
+	struct function local; /* without workers */
+};
+
+/* One call on its way. */
+struct errand {
+	const struct stint_invocation *invocation;
+	struct question question;
+	struct callee *callee; /* NULL if the name is new */
+	/* Under the lock. */
+	struct seat *seat;
+	bool abandoned;
+};
+
+struct stint_invoker {
+	bool owned; /* a fork finds the whole struct zeroed */
+	struct stint_invoker_options options;
+	uint64_t untimed_ns;
+
+	int supervisor;
+	struct message request;
+	char *program; /* the caller's own file, where workers are made from that */
+	struct stat program_status;
+
+	pthread_mutex_t lock;
+	pthread_cond_t seat_freed;
+	struct seat *seats;
+	size_t seat_count;
+	cpu_set_t taken;
+	void *callees;
+	size_t callee_count;
+	struct shared_table buffers;
+
+	pthread_cond_t pending_changed;
+	TAILQ_HEAD(, stint_pending) queue;
+	pthread_t *drivers;
+	size_t driver_count, idle_drivers, queued;
+	bool closing;
+};
+
+int invoker_check(const stint_invoker *invoker);
+
+/* command.c */
+
+/* Packs the request from which each worker is started. */
+int command_pack(stint_invoker *invoker, const struct stint_spec *spec);
+/* Refuses to start a worker from another program than the first was. */
+int command_check_unchanged(const stint_invoker *invoker);
+
+/* seat.c */
+
+int seats_open(stint_invoker *invoker);
+void seats_close(stint_invoker *invoker);
+/* Under the lock, which it may let go of while it waits. NULL if the errand is abandoned. */
+struct seat *seat_take(stint_invoker *invoker, struct errand *errand);
+/* Makes sure that it has a ready worker. */
+int seat_fill(stint_invoker *invoker, struct seat *seat);
+/* Replaces a spent worker, and lets the next call have the seat. */
+void seat_leave(stint_invoker *invoker, struct errand *errand);
+/* Under the lock. */
+void seat_doom(struct seat *seat);
+/* Whether the calling thread has a CPU to spin on that is no worker's. May move it to one. */
+bool seat_may_spin(struct seat *seat);
+
+/* callee.c */
+
+struct callee *callee_find(const stint_invoker *invoker, const char *name);
+void callees_free(stint_invoker *invoker);
+/* Takes it over, unless the name is taken. */
+int callee_add(stint_invoker *invoker, struct callee *callee);
+/* Makes a callee of a name that a worker has found, unless another thread was quicker. */
+int callee_learn(stint_invoker *invoker, const char *name, struct callee **ret);
+int callee_object_fd(const struct callee *callee);
+
+/* errand.c */
+
+/* Checks the caller's struct, and copies it. */
+int errand_import(const struct stint_invocation *theirs, struct stint_invocation *ret);
+int errand_check_result(const struct stint_result *result);
+int errand_run(stint_invoker *invoker, struct errand *errand, struct stint_result *result);
+/* Loads a new callee in one worker, and lists it if that succeeds. */
+int errand_load(stint_invoker *invoker, struct callee *callee);
+
+/* exchange.c */
+
+/*
+ * These give 0 to go on, a negative errno if the call cannot be made, or 1 if it has its verdict.
+ * They need a filled seat.
+ */
+int exchange_bind(stint_invoker *invoker, struct errand *errand, const struct callee *callee,
+		  struct binding *ret, struct stint_result *result);
+int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_result *result);
+
+int exchange_remember(struct remote *remote, const struct callee *callee, struct binding binding);
+
+/* local.c */
+
+int local_set_up(void);
+int local_call(const struct errand *errand, struct stint_result *result);
+
+/* result.c */
+
+void result_init(struct stint_result *result);
+/* Gives 1, or -ENOMEM. */
+int result_decide(struct stint_result *result, enum stint_verdict verdict, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* pending.c */
+
+void pendings_close(stint_invoker *invoker);

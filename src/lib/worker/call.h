@@ -1,0 +1,46 @@
+/* One call, from the side that runs it: a worker, or the caller itself. */
+#pragma once
+
+#include "model/calls.h"
+
+struct function {
+	stint_function *init, *run, *check;
+	void *data;
+};
+
+struct stint_call {
+	const void *input;
+	size_t input_size;
+
+	enum {
+		OUTPUT_MAILBOX,
+		OUTPUT_SHARED, /* the caller's bytes, which stay as they are */
+		OUTPUT_HEAP,   /* made as it is needed */
+	} room;
+	unsigned char *output;
+	size_t output_size, output_capacity;
+
+	int64_t function_ns, stated_ns;
+	bool failed, retire;
+	char *message; /* CALL_TEXT_MAX bytes */
+};
+
+/* Runs STEP_INIT, STEP_RUN or STEP_CHECK. Gives whether the call is still good. */
+bool call_step(struct stint_call *call, const struct function *function, enum call_step step);
+
+unsigned function_traits(const struct function *function);
+
+/* registry.c */
+
+int registry_check_name(const char *name);
+/* -ENOENT if there is none. */
+int registry_find(const char *name, struct function *ret);
+/* Gives whether all have succeeded. */
+bool registry_set_up(struct stint_call *call);
+/* Opens a shared object for good, and finds SYMBOL, SYMBOL_init and SYMBOL_check in it. */
+int registry_load(const char *name, int object, const char *symbol, struct function *ret);
+
+/* serve.c */
+
+/* What stint_worker_main was given, or NULL if it has not been called. */
+const char *const *serve_arguments(void);

@@ -1,0 +1,215 @@
+/* A worker's life: it sets up, and then answers its caller's questions. */
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/strv.h"
+#include "lib/worker/call.h"
+
+#define FD(name) (FIRST_WORKER_FD + CALL_FD_##name)
+
+struct server {
+	struct mailbox *mailbox;
+	struct buffer functions; /* of struct function */
+	struct {
+		unsigned char *base;
+		size_t size;
+	} buffers[CALL_BUFFERS_MAX + 1];
+	struct stint_call call;
+};
+
+static _Atomic(char **) arguments;
+
+const char *const *serve_arguments(void)
+{
+	return strv_const(arguments);
+}
+
+static int receive_parcel(void)
+{
+	AUTO_MESSAGE struct message message = {0};
+	int r = channel_receive(FD(PARCELS), &message);
+
+	return r < 0 ? r : fd_take(&message.fds[0]);
+}
+
+static int find(struct server *server, bool load, struct answer *answer)
+{
+	AUTO_CLOSE int object = load ? receive_parcel() : -1;
+	const char *name = server->mailbox->text;
+	struct function function;
+	int r = !load        ? registry_find(name, &function)
+		: object < 0 ? object
+			     : registry_load(name, object, name + strlen(name) + 1, &function);
+
+	if (r < 0)
+		return r;
+	answer->function = (uint32_t)(server->functions.size / sizeof function);
+	answer->traits = function_traits(&function);
+	buffer_put(&server->functions, &function, sizeof function);
+	return buffer_check(&server->functions);
+}
+
+static int attach(struct server *server, const struct span *span)
+{
+	AUTO_CLOSE int file = span->size ? receive_parcel() : -1;
+	void *base;
+
+	if (server->buffers[span->buffer].base)
+		munmap(pointer_take(&server->buffers[span->buffer].base),
+		       server->buffers[span->buffer].size);
+	if (span->size == 0)
+		return 0;
+	/* A buffer that is not writable is sealed. */
+	base = mmap(NULL, span->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
+	if (base == MAP_FAILED && errno == EPERM)
+		base = mmap(NULL, span->size, PROT_READ, MAP_SHARED | MAP_POPULATE, file, 0);
+	if (base == MAP_FAILED)
+		return error_errno("the worker cannot map a shared buffer");
+	server->buffers[span->buffer].base = base;
+	server->buffers[span->buffer].size = span->size;
+	return 0;
+}
+
+static void begin_call(struct server *server, const struct question *question)
+{
+	const struct span *input = &question->input, *output = &question->output;
+
+	server->call = (struct stint_call){
+		.input = server->buffers[input->buffer].base + input->offset,
+		.input_size = input->size,
+		.room = output->buffer ? OUTPUT_SHARED : OUTPUT_MAILBOX,
+		.output = server->buffers[output->buffer].base + output->offset,
+		.output_capacity = output->size,
+		.function_ns = STINT_UNKNOWN,
+		.stated_ns = STINT_UNKNOWN,
+		.message = server->mailbox->text,
+	};
+}
+
+static void run(struct server *server, const struct question *question, struct answer *answer)
+{
+	const struct function *function =
+		(struct function *)server->functions.data + question->function;
+	const struct stint_call *call = &server->call;
+
+	if (question->step == (function->init ? STEP_INIT : STEP_RUN))
+		begin_call(server, question);
+	answer->error = call_step(&server->call, function, question->step) ? 0 : ECANCELED;
+	answer->retire = call->retire;
+	answer->output_size = call->output_size;
+	answer->function_ns = call->function_ns;
+	answer->stated_ns = call->stated_ns;
+}
+
+static void answer_question(struct server *server, const struct question *question,
+			    struct answer *answer)
+{
+	int r = 0;
+
+	if (question->step == STEP_FIND || question->step == STEP_LOAD)
+		r = find(server, question->step == STEP_LOAD, answer);
+	else if (question->step == STEP_ATTACH)
+		r = attach(server, &question->input);
+	else
+		run(server, question, answer);
+	if (r < 0) {
+		answer->error = (uint32_t)-r;
+		snprintf(server->mailbox->text, CALL_TEXT_MAX, "%s", error_message());
+	}
+}
+
+static uint32_t await_question(struct mailbox *mailbox, uint32_t last, bool spin)
+{
+	const uint64_t give_up = spin ? clock_now() + CALL_SPIN_NS : 0;
+	uint32_t asked;
+
+	for (unsigned turns = 1; spin; turns++) {
+		if ((asked = mailbox->asked) != last)
+			return asked;
+		spin_pause();
+		spin = turns % 64 != 0 || clock_now() < give_up;
+	}
+	mailbox->worker_sleeps = true;
+	while ((asked = mailbox->asked) == last)
+		syscall(SYS_futex, &mailbox->asked, FUTEX_WAIT, last, NULL);
+	mailbox->worker_sleeps = false;
+	return asked;
+}
+
+/* A worker is ended by SIGKILL, which would lose what the function printed. */
+static void flush_output(void)
+{
+	if (__fpending(stdout) > 0)
+		fflush(stdout);
+}
+
+static _Noreturn void serve(struct server *server)
+{
+	struct mailbox *mailbox = server->mailbox;
+	struct question question = {0};
+
+	for (uint32_t number = 0;;) {
+		struct answer answer = {0};
+
+		number = await_question(mailbox, number, question.spin);
+		question = mailbox->question;
+		answer_question(server, &question, &answer);
+		flush_output();
+		mailbox->answer = answer;
+		mailbox->answered = number;
+		if (mailbox->caller_sleeps)
+			eventfd_write(FD(ANSWERED), 1);
+	}
+}
+
+static int open_mailbox(struct server *server, const char *protocol)
+{
+	if (!streq(protocol, WORKER_PROTOCOL))
+		return error_set(EPROTO, "its libstint is of another version than its caller's");
+	server->mailbox = mmap(NULL, MAILBOX_SIZE, PROT_READ | PROT_WRITE,
+			       MAP_SHARED | MAP_NORESERVE, FD(MAILBOX), 0);
+	if (server->mailbox == MAP_FAILED)
+		return error_errno("it cannot map its caller's memory");
+	server->buffers[0].base = (unsigned char *)server->mailbox;
+	/* Neither a program that a function starts, nor a fork of this one, is a worker. */
+	madvise(server->mailbox, MAILBOX_SIZE, MADV_DONTFORK);
+	close(FD(MAILBOX));
+	fcntl(FD(ANSWERED), F_SETFD, FD_CLOEXEC);
+	fcntl(FD(PARCELS), F_SETFD, FD_CLOEXEC);
+	unsetenv(WORKER_VARIABLE);
+	return 0;
+}
+
+void stint_worker_main(int argc, char **argv)
+{
+	static struct server server;
+	static char *none[] = {NULL};
+	const char *protocol = secure_getenv(WORKER_VARIABLE);
+	char **copy, **unset = NULL;
+
+	if (!protocol) {
+		/* A copy, since programs reorder and rewrite their arguments. */
+		copy = argc > 0 && argv ? strv_copy(strv_const(argv)) : NULL;
+		if (!atomic_compare_exchange_strong(&arguments, &unset, copy ?: none))
+			strv_free(&copy);
+		return;
+	}
+	if (open_mailbox(&server, protocol) < 0) {
+		dprintf(STDERR_FILENO, "stint: this process cannot be a worker: %s\n",
+			error_message());
+		_exit(EXIT_FAILURE);
+	}
+	begin_call(&server, &(struct question){0});
+	server.mailbox->answer.error = registry_set_up(&server.call) ? 0 : ECANCELED;
+	flush_output();
+	eventfd_write(FD(ANSWERED), 1);
+	serve(&server);
+}

@@ -1,0 +1,61 @@
+#include "sandbox/gpu.h"
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/strv.h"
+
+/* The driver's minor numbers above these are for its control nodes. */
+#define NODES_MAX 248
+
+static int add_present(struct view *view, enum share_kind kind, const char *const *paths)
+{
+	char real[PATH_MAX];
+	int r = 0;
+
+	FOR_EACH_STRING (path, paths)
+		if (r >= 0 && realpath(*path, real))
+			r = view_add(view, kind, real, *path);
+	return r;
+}
+
+static int find_node(const char *number, char path[32])
+{
+	const long wanted = strtol(number, NULL, 10);
+	int count = 0;
+
+	for (int node = 0; node < NODES_MAX; node++) {
+		snprintf(path, 32, "/dev/nvidia%d", node);
+		if (access(path, F_OK) == 0 && count++ == wanted)
+			return node;
+	}
+	return error_set(ENODEV, "there is no GPU %s: /dev has the nodes of %d. The first is GPU 0",
+			 number, count);
+}
+
+int gpu_show(const char *number, struct view *view)
+{
+	static const char *const shared_nodes[] = {"/dev/nvidiactl", "/dev/nvidia-uvm", NULL};
+	static const char *const tools[] = {"/dev/nvidia-uvm-tools", NULL};
+	/* The driver's state, and the topology by which CUDA places its buffers. */
+	static const char *const facts[] = {
+		"/sys/module/nvidia",       "/sys/module/nvidia_uvm",     "/sys/bus/pci/devices",
+		"/sys/devices/system/node", "/sys/devices/system/memory", NULL};
+	char path[32];
+	int r, node = find_node(number, path);
+
+	if (node < 0)
+		return node;
+	/* CUDA would make them with a set-uid helper, which a box cannot run. */
+	FOR_EACH_STRING (shared, shared_nodes)
+		if (access(*shared, F_OK) < 0)
+			return error_set(ENODEV,
+					 "%s is missing. Run \"nvidia-modprobe -u -c0\" first",
+					 *shared);
+	if ((r = view_add(view, SHARE_DEVICE, path, path)) < 0 ||
+	    (r = add_present(view, SHARE_DEVICE, shared_nodes)) < 0 ||
+	    (r = add_present(view, SHARE_DEVICE, tools)) < 0 ||
+	    (r = add_present(view, SHARE_SYSTEM, facts)) < 0)
+		return r;
+	return node;
+}
