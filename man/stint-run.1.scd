@@ -99,6 +99,14 @@ the CPUs and nodes that the caller may use.
 	Take cores and memory from this NUMA node, or list of nodes. With *--cpuset*
 	it chooses only the memory.
 
+*--gpu* _N_
+	Wait for this NVIDIA GPU, and hold it against the same user's other boxes. GPUs
+	count from 0, in the order of the nodes _/dev/nvidia0_, _/dev/nvidia1_ and so on
+	that exist. The box gets that node, the driver's control nodes and its files in
+	_/sys_, *CUDA_VISIBLE_DEVICES=0*, and by default the policy *gpu*. The GPU's own
+	memory has no limit. This has been tested on stand-in nodes, and is untried on a
+	real GPU.
+
 # FILES IN THE BOX
 
 By default a box sees:
@@ -164,7 +172,7 @@ none is silently thrown away.
 *--no-sandbox*
 	Limits and measurement only, for trusted code. The program has the caller's
 	files, network, environment and rights. *--ro*, *--rw*, *--hide*, *--device*,
-	*--root*, *--disk*, *--workdir*, *--net* and *--policy* are refused with it.
+	*--root*, *--disk*, *--workdir*, *--gpu*, *--net* and *--policy* are refused with it.
 
 # STREAMS
 

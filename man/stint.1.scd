@@ -51,7 +51,7 @@ the program's status, or gives one for the limit that ended it.
 	limits, and scheduling is not measured.
 
 *STINT_LIBEXEC_DIR*
-	Where *stint-helper* and *stint-supervisor* lie. By default stint looks in
+	Where *stint-helper*, *stint-supervisor* and *stint-worker* lie. By default stint looks in
 	_../libexec/stint_ from its own file, so an installation can be moved.
 
 *STINT_RUNTIME_DIR*

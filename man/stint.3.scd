@@ -38,6 +38,15 @@ handler, and every call is thread-safe.
 *stint_report*(3)
 	Read what happened.
 
+*stint_register*(3)
+	Offer functions in a worker.
+
+*stint_invoker_new*(3)
+	Start workers, load code into them, and share memory with them.
+
+*stint_invoke*(3)
+	Call a function with a time limit, with or without waiting.
+
 *stint_fork*(3)
 	Keep an object usable across a fork.
 
@@ -66,6 +75,13 @@ struct stint_spec spec = STINT_INIT(stint_spec, .time_ns = 2 * STINT_SEC);
 
 C++ wants the fields in the order of their declaration. All times are in
 nanoseconds; *STINT_USEC*, *STINT_MSEC* and *STINT_SEC* convert.
+
+## Fork
+
+A forked child neither disturbs its parent's jobs and workers nor keeps them
+alive, and may open a supervisor of its own. Freeing an inherited handle does not
+affect the parent. Calling or cancelling through an inherited invoker or job fails
+with *-ECHILD*, and shared buffers are not inherited.
 
 ## Version
 

@@ -60,6 +60,10 @@ it writes. With a sound kernel, a program cannot:
   in a run that names that directory with *--rw* again;
 - read its expected answer, its checker or its interactor.
 
+A worker is such a program. It also cannot crash or hang its caller through the
+memory that they share, change the caller's measure of its time, or move a call's
+deadline.
+
 # OUT OF SCOPE
 
 Faults of the kernel
@@ -84,6 +88,12 @@ Inherited streams
 	what is typed, and under root take its foreground. Without root it can open
 	an inherited pipe from the other end. Redirect all three streams for hostile
 	code.
+
+Functions of one worker
+	They share a process, and so can spoil each other, their checks and the times
+	that the worker reports. A worker can go on running between calls, and change a
+	writable shared buffer at any time. Code that must not meet needs an invoker
+	each.
 
 Load on the host
 	Disk and network bandwidth have no limit. Programs outside stint are not kept

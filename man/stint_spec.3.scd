@@ -35,6 +35,8 @@ struct stint_spec {
 	const char *workdir;
 	const char *const *collect;
 	const char *expect, *checker, *interactor;
+
+	const char *gpu;
 };
 ```
 
@@ -56,8 +58,8 @@ _size_
 _cores_
 	A number, or *STINT_CORES_ALL*.
 
-_node_
-	Text, such as "0", since node 0 is not the default.
+_node_, _gpu_
+	Text, such as "0", since 0 is not the default.
 
 _show_cwd_
 	Show the working directory read-only, as *stint run* always does. It is off

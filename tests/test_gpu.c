@@ -51,6 +51,7 @@ TEST(a_gpu_is_held_by_one_box_at_a_time_and_ends_with_its_holder)
 				      "$STINT run --gpu 1 echo other\n"
 				      "sleep 0.3; echo killing; kill -KILL $holder; wait $!\n");
 
+	expect_no_processes();
 	expect_equal(run->out, "other\nkilling\nwaiter\n");
 }
 

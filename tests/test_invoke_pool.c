@@ -1,6 +1,7 @@
 /* Many workers, threads, calls that do not wait, spares and forks. */
 #include "support/functions.h"
 
+#include <glob.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -191,6 +192,7 @@ TEST(a_dead_supervisor_is_an_error)
 	assert_int_equal(stint_pending_wait(pending, STINT_FOREVER, result_new()), -EPIPE);
 	stint_pending_free(pending);
 	WAIT_UNTIL(stint_invoke(invoker, "count", NULL, 0, 0, result_new()) == -EPIPE);
+	expect_no_processes();
 }
 
 static bool child_is_on_its_own(stint_supervisor *supervisor, stint_invoker *invoker,
@@ -257,20 +259,29 @@ TEST(a_fork_does_not_keep_its_parents_workers_alive)
 	expect_no_processes();
 }
 
+static size_t count_descriptors(void)
+{
+	glob_t found;
+	size_t count;
+
+	assert_int_equal(glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &found), 0);
+	count = found.gl_pathc;
+	globfree(&found);
+	return count;
+}
+
 TEST(many_deaths_leave_no_descriptor_behind)
 {
 	stint_invoker *invoker = invoker_open(NULL, NULL);
-	const char *count = format("ls /proc/%d/fd | wc -l", getpid());
 	struct stint_result result = STINT_INIT(stint_result);
-	const int before = atoi(shell_ok("%s", count));
+	const size_t before = count_descriptors();
 
 	for (int i = 0; i < rounds(200); i++) {
 		expect_success(stint_invoke(invoker, "wait_for_ever", NULL, 0, 1000, &result));
 		expect_result(&result, STINT_TIME);
 		stint_result_release(&result);
 	}
-	/* Each use of the shell keeps its two outputs. */
-	expect_between(atoi(shell_ok("%s", count)), 0, before + 2);
+	WAIT_UNTIL(count_descriptors() <= before);
 }
 
 int main(int argc, char **argv)

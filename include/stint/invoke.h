@@ -25,7 +25,7 @@ struct stint_invoker_options {
 	enum stint_worker_kind kind;
 	const char *const *command;
 	uint32_t workers; /* 0 means 1 */
-	bool no_spare;    /* start a worker's replacement only when it is needed */
+	bool no_spare;    /* start a worker's replacement only once it has ended */
 };
 
 struct stint_invocation {

@@ -32,6 +32,24 @@ void bench_accuracy(void);
 void bench_launch(void);
 void bench_library(void);
 void bench_bystander(void);
+void bench_calls(void);
+
+/* Never returns in a worker of that section, or of its baseline. */
+void calls_serve(int argc, char **argv);
+
+/* baseline.c. Start with zeros. */
+
+#define BASELINE_ARGUMENT "--baseline-worker"
+
+struct baseline {
+	pid_t worker;
+	int socket;
+};
+
+/* With so many bytes each way, up to 1 MiB; SIZE_MAX hangs. Gives whether it was answered. */
+bool baseline_call(struct baseline *baseline, size_t size, uint64_t timeout_ns);
+void baseline_stop(struct baseline *baseline);
+_Noreturn void baseline_serve(void);
 
 /* samples.c */
 

@@ -19,6 +19,7 @@ static const struct section {
 } sections[] = {
 	{"wall", bench_wall},     {"cpu", bench_cpu},         {"accuracy", bench_accuracy},
 	{"launch", bench_launch}, {"library", bench_library}, {"bystander", bench_bystander},
+	{"calls", bench_calls},
 };
 
 const char *text_of(const char *format, ...)
@@ -116,6 +117,7 @@ int main(int argc, char **argv)
 	size_t count = argc > 1 ? (size_t)argc - 1 : LENGTH(sections);
 	bool good;
 
+	calls_serve(argc, argv);
 	for (int i = 1; i < argc; i++)
 		find_section(argv[i]);
 	setlinebuf(stdout);

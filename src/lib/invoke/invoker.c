@@ -73,7 +73,7 @@ static int open_workers(stint_invoker *invoker, const stint_supervisor *supervis
 	if (invoker->supervisor < 0)
 		return error_errno("cannot keep the supervisor's channel");
 	r = command_pack(invoker, &spec);
-	return r < 0 ? r : seats_open(invoker);
+	return r < 0 || (r = seats_open(invoker)) < 0 ? r : keeper_open(invoker);
 }
 
 int stint_invoker_new_with(stint_supervisor *supervisor, const struct stint_spec *spec,
@@ -90,6 +90,7 @@ int stint_invoker_new_with(stint_supervisor *supervisor, const struct stint_spec
 	pthread_mutex_init(&invoker->lock, NULL);
 	pthread_cond_init(&invoker->seat_freed, NULL);
 	pthread_cond_init(&invoker->pending_changed, NULL);
+	pthread_cond_init(&invoker->chores_changed, NULL);
 	TAILQ_INIT(&invoker->queue);
 	r = madvise(invoker, sizeof *invoker, MADV_WIPEONFORK) < 0
 		    ? error_errno("cannot keep the invoker from forks")
@@ -117,6 +118,7 @@ void stint_invoker_free(stint_invoker *invoker)
 		return;
 	if (invoker->owned) {
 		pendings_close(invoker);
+		keeper_close(invoker);
 		seats_close(invoker);
 		callees_free(invoker);
 		shared_clear(&invoker->buffers);

@@ -10,11 +10,12 @@
 #include "lib/invoke/shared.h"
 #include "lib/worker/call.h"
 
-/* A core, and the worker that has it. Only the thread that made it busy changes its workers. */
+/* A core, and the worker that has it. The workers change under the lock, and may be NULL. */
 struct seat {
 	uint64_t id;
-	struct remote *active; /* changed under the lock; may be NULL */
+	struct remote *active; /* only the thread that made the seat busy changes it */
 	struct remote *spare;
+	cpu_set_t cpus;
 	bool ready; /* the active worker is known to be */
 	bool busy;
 	atomic_bool doomed;             /* its call, or else its worker, has been told to end */
@@ -61,6 +62,11 @@ struct stint_invoker {
 	size_t callee_count;
 	struct shared_table buffers;
 
+	pthread_t keeper;
+	pthread_cond_t chores_changed;
+	SLIST_HEAD(, remote) ended;
+	bool has_keeper, chores;
+
 	pthread_cond_t pending_changed;
 	TAILQ_HEAD(, stint_pending) queue;
 	pthread_t *drivers;
@@ -81,6 +87,8 @@ int command_check_unchanged(const stint_invoker *invoker);
 
 int seats_open(stint_invoker *invoker);
 void seats_close(stint_invoker *invoker);
+int seat_start_worker(const stint_invoker *invoker, const struct seat *seat, bool aside,
+		      struct remote **ret);
 /* Under the lock, which it may let go of while it waits. NULL if the errand is abandoned. */
 struct seat *seat_take(stint_invoker *invoker, struct errand *errand);
 /* Makes sure that it has a ready worker. */
@@ -91,6 +99,15 @@ void seat_leave(stint_invoker *invoker, struct errand *errand);
 void seat_doom(struct seat *seat);
 /* Whether the calling thread has a CPU to spin on that is no worker's. May move it to one. */
 bool seat_may_spin(struct seat *seat);
+
+/* keeper.c */
+
+/* The thread takes none of the host's signals. */
+int thread_start(pthread_t *ret, void *(*function)(void *), void *data);
+int keeper_open(stint_invoker *invoker);
+/* Under the lock. Ends the worker. */
+void keeper_take(stint_invoker *invoker, struct remote *ended);
+void keeper_close(stint_invoker *invoker);
 
 /* callee.c */
 

@@ -1,6 +1,5 @@
 /* Calls that do not wait. A thread for each worker makes them, since a call is timed by whoever
  * waits. */
-#include <signal.h>
 #include <sys/eventfd.h>
 
 #include "base/error.h"
@@ -70,25 +69,19 @@ static void *drive(void *data)
 	return NULL;
 }
 
-/* Under the lock. The thread takes none of the host's signals. */
+/* Under the lock. */
 static int hire_driver(stint_invoker *invoker)
 {
 	const size_t most = MAX(invoker->seat_count, MAX(invoker->options.workers, 1));
-	pthread_attr_t attributes;
-	sigset_t all;
+	int r;
 
 	if (invoker->idle_drivers > invoker->queued || invoker->driver_count == most)
 		return 0;
 	if (!invoker->drivers && !(invoker->drivers = calloc(most, sizeof *invoker->drivers)))
 		return error_no_memory();
-	sigfillset(&all);
-	pthread_attr_init(&attributes);
-	errno = pthread_attr_setsigmask_np(&attributes, &all)
-			?: pthread_create(&invoker->drivers[invoker->driver_count], &attributes,
-					  drive, invoker);
-	pthread_attr_destroy(&attributes);
-	if (errno)
-		return error_errno("cannot start a thread");
+	r = thread_start(&invoker->drivers[invoker->driver_count], drive, invoker);
+	if (r < 0)
+		return r;
 	invoker->driver_count++;
 	invoker->idle_drivers++;
 	return 0;

@@ -15,10 +15,8 @@
 /* Below this, keeping the pages is cheaper than faulting them in again. */
 #define TRIM_ABOVE (4 * MIB)
 
-void remote_free(struct remote *remote)
+static void remote_free(struct remote *remote)
 {
-	if (!remote)
-		return;
 	stint_job_free(remote->job);
 	if (remote->control)
 		munmap(remote->control, sizeof *remote->control);
@@ -29,6 +27,12 @@ void remote_free(struct remote *remote)
 	fd_close(&remote->events);
 	free(remote->bindings);
 	free(remote);
+}
+
+void remote_bury(struct remote *remote)
+{
+	connection_await(stint_job_fd(remote->job), STINT_FOREVER);
+	remote_free(remote);
 }
 
 /* Each write to an eventfd is an edge, so none has to be read. */

@@ -1,6 +1,8 @@
 /* One worker, from its caller's side. One thread uses it at a time; any may cancel its job. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "lib/connection.h"
 
 /* What this worker calls a function. */
@@ -17,6 +19,7 @@ struct remote {
 	int fds[CALL_FDS];
 	int events;
 	uint32_t number;
+	SLIST_ENTRY(remote) link;
 	bool spent; /* it must take no more calls */
 
 	struct binding *bindings; /* by the id of a callee */
@@ -36,8 +39,8 @@ enum reply {
 int remote_start(int supervisor, const struct message *request, struct worker_order order,
 		 struct remote **ret);
 int remote_await_ready(struct remote *remote);
-/* Ends the worker, and does not wait. Takes NULL. */
-void remote_free(struct remote *remote);
+/* Waits until a worker that was told to end has let go of its core and its output, and frees it. */
+void remote_bury(struct remote *remote);
 
 /* Before a question that takes one. The caller keeps its descriptor. */
 int remote_send_parcel(struct remote *remote, int fd);

@@ -6,8 +6,8 @@
 /* A caller that the scheduler keeps putting back on a worker's core moves at most this often. */
 #define MOVE_INTERVAL STINT_MSEC
 
-static int start(const stint_invoker *invoker, const struct seat *seat, bool aside,
-		 struct remote **ret)
+int seat_start_worker(const stint_invoker *invoker, const struct seat *seat, bool aside,
+		      struct remote **ret)
 {
 	int r = command_check_unchanged(invoker);
 
@@ -16,44 +16,54 @@ static int start(const stint_invoker *invoker, const struct seat *seat, bool asi
 				    (struct worker_order){seat->id, aside}, ret);
 }
 
-/* Gives the one that was there. */
-static struct remote *install(stint_invoker *invoker, struct seat *seat, struct remote *remote)
+/* With NULL, the spare takes over. Gives whether the seat has a worker then. */
+static bool install(stint_invoker *invoker, struct seat *seat, struct remote *fresh)
 {
-	struct remote *old;
-
 	pthread_mutex_lock(&invoker->lock);
-	old = seat->active;
-	seat->active = remote;
+	if (seat->active)
+		keeper_take(invoker, seat->active);
+	seat->active = fresh ?: pointer_take(&seat->spare);
 	if (seat->doomed)
 		seat_doom(seat);
 	pthread_mutex_unlock(&invoker->lock);
 	seat->ready = false;
-	return old;
+	return seat->active;
 }
 
 static int await_active(stint_invoker *invoker, struct seat *seat)
 {
 	int r = remote_await_ready(seat->active);
 
+	seat->active->spent = r < 0;
+	seat->ready = r >= 0;
 	if (r < 0)
 		return r;
-	seat->ready = true;
 	pthread_mutex_lock(&invoker->lock);
-	CPU_OR(&invoker->taken, &invoker->taken, &seat->active->control->cpus);
+	seat->cpus = seat->active->control->cpus;
+	CPU_ZERO(&invoker->taken);
+	for (size_t i = 0; i < invoker->seat_count; i++)
+		CPU_OR(&invoker->taken, &invoker->taken, &invoker->seats[i].cpus);
 	seat->taken = invoker->taken;
 	pthread_mutex_unlock(&invoker->lock);
 	return 0;
 }
 
-/* The spare takes over. Its own spare is ordered while the old worker still holds the core for it.
+static int start_in_place(stint_invoker *invoker, struct seat *seat)
+{
+	struct remote *fresh;
+	int r = seat_start_worker(invoker, seat, false, &fresh);
+
+	if (r >= 0)
+		install(invoker, seat, fresh);
+	return r;
+}
+
+/* Without a spare, the next is ordered at once, while the old one may still hold the core for it.
  */
 static void replace(stint_invoker *invoker, struct seat *seat)
 {
-	struct remote *old = install(invoker, seat, pointer_take(&seat->spare));
-
-	if (!invoker->options.no_spare)
-		start(invoker, seat, true, &seat->spare);
-	remote_free(old);
+	if (!install(invoker, seat, NULL))
+		start_in_place(invoker, seat);
 }
 
 static bool is_gone(const struct remote *remote)
@@ -63,7 +73,6 @@ static bool is_gone(const struct remote *remote)
 
 int seat_fill(stint_invoker *invoker, struct seat *seat)
 {
-	struct remote *fresh;
 	int r;
 
 	if (seat->active && is_gone(seat->active))
@@ -71,15 +80,10 @@ int seat_fill(stint_invoker *invoker, struct seat *seat)
 	if (seat->active &&
 	    (seat->ready || (await_active(invoker, seat) >= 0 && !is_gone(seat->active))))
 		return 0;
-	/* A spare can fail only for want of room, so a worker in its own place has the last word.
+	/* A spare can fail for mere want of room, so a worker in its own place has the last word.
 	 */
-	r = seat->doomed ? error_set(ECANCELED, "cancelled") : start(invoker, seat, false, &fresh);
-	if (r < 0)
-		return r;
-	remote_free(install(invoker, seat, fresh));
-	r = await_active(invoker, seat);
-	fresh->spent = r < 0;
-	return r;
+	r = seat->doomed ? error_set(ECANCELED, "cancelled") : start_in_place(invoker, seat);
+	return r < 0 ? r : await_active(invoker, seat);
 }
 
 struct seat *seat_take(stint_invoker *invoker, struct errand *errand)
@@ -107,7 +111,7 @@ void seat_leave(stint_invoker *invoker, struct errand *errand)
 {
 	struct seat *seat = errand->seat;
 
-	if (seat->active && seat->active->spent) {
+	if (seat->active && seat->active->spent && seat->ready) {
 		/* It was the call that was told to end, and not the worker that comes next. */
 		pthread_mutex_lock(&invoker->lock);
 		seat->doomed = false;
@@ -164,7 +168,7 @@ static int start_spares(stint_invoker *invoker)
 	int r = 0;
 
 	for (struct seat *seat = invoker->seats; r >= 0 && seat < end; seat++)
-		r = start(invoker, seat, false, &seat->spare);
+		r = seat_start_worker(invoker, seat, false, &seat->spare);
 	for (struct seat *seat = invoker->seats; r >= 0 && seat < end; seat++)
 		r = remote_await_ready(seat->spare);
 	return r < 0 ? error_wrap(r, "cannot start a spare worker (no_spare does without)") : 0;
@@ -182,7 +186,7 @@ int seats_open(stint_invoker *invoker)
 	for (struct seat *seat = invoker->seats; r >= 0 && seat < invoker->seats + count; seat++) {
 		arc4random_buf(&seat->id, sizeof seat->id);
 		seat->id |= 1;
-		r = start(invoker, seat, false, &seat->active);
+		r = seat_start_worker(invoker, seat, false, &seat->active);
 	}
 	for (struct seat *seat = invoker->seats; r >= 0 && seat < invoker->seats + count; seat++)
 		r = await_active(invoker, seat);
@@ -205,16 +209,9 @@ static void cancel(struct remote *remote)
 	stint_cancel(remote->job);
 }
 
-/* Once it has its report, its core is free and its output has been passed on. */
-static void bury(struct remote *remote)
-{
-	connection_await(stint_job_fd(remote->job), STINT_FOREVER);
-	remote_free(remote);
-}
-
 void seats_close(stint_invoker *invoker)
 {
 	for_each_worker(invoker, cancel);
-	for_each_worker(invoker, bury);
+	for_each_worker(invoker, remote_bury);
 	free(invoker->seats);
 }
