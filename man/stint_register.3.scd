@@ -63,8 +63,8 @@ Input and output that are not in a shared buffer are aligned to a page in a work
 
 *stint_call_result*() gives the output so far, as a check needs it.
 
-*stint_call_fail*() fails the call with a message of up to 1023 bytes, and returns
--1. The first message stands. The worker lives on.
+*stint_call_fail*() fails the call with a message of up to 1023 bytes, and
+returns -1. The first message stands. The worker lives on.
 
 *stint_call_state_time*() passes on a time that the function measured itself, such
 as a GPU's event timer.

@@ -208,7 +208,9 @@ TEST(the_calls_work_inside_a_box)
 	need_cgroup("memory");
 	run = box("-m 256M --cpuset %d --ro $BUILD " PROBE, last_cpu());
 	expect_verdict(run, "ok", 0);
-	assert_int_equal(json_object_size(field(run, "denied")), 0);
+	/* Without a cpuset, the calls that place memory are denied by design. */
+	if (host_enforces("cpus", "cgroup"))
+		assert_int_equal(json_object_size(field(run, "denied")), 0);
 	assert_int_equal(keyed_number(run->out, "cpu_count"), stint_host_cpus());
 	assert_int_equal(keyed_number(run->out, "schedulable_cpus"), 1);
 	assert_int_equal(keyed_number(run->out, "usable_memory_bytes"), 256 * MIB);

@@ -3,6 +3,13 @@
 
 #include <sys/mman.h>
 
+/* A sanitizer's own start needs more. */
+#ifdef __SANITIZE_ADDRESS__
+#define STRICTEST "default"
+#else
+#define STRICTEST "strict"
+#endif
+
 static void fill(unsigned char *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i += 1 + i / 4096)
@@ -82,8 +89,7 @@ static struct stint_result *echo_between(stint_invoker *invoker, const void *fro
 
 TEST(shared_buffers_serve_each_worker_and_can_be_replaced)
 {
-	stint_invoker *invoker =
-		invoker_open(SPEC(.policy = getenv("ASAN_OPTIONS") ? NULL : "strict"), NULL);
+	stint_invoker *invoker = invoker_open(SPEC(.policy = STRICTEST), NULL);
 
 	for (size_t round = 1; round <= 4; round++) {
 		const size_t size = round * MIB;

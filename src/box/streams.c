@@ -17,6 +17,13 @@
 #define COPY_MAX ((off_t)MIB)
 #define OUTPUTS (1U << STDOUT_FILENO | 1U << STDERR_FILENO)
 
+static bool is_own_terminal(int fd)
+{
+	const pid_t session = tcgetsid(fd);
+
+	return session >= 0 && session == getsid(0);
+}
+
 int streams_plan(const struct request *request, struct stream_plan *ret)
 {
 	struct stream_plan plan = {.limit = request->spec.max_output_bytes ?: DEFAULT_OUTPUT_LIMIT};
@@ -28,7 +35,7 @@ int streams_plan(const struct request *request, struct stream_plan *ret)
 			return error_errno("cannot examine descriptor %d", i);
 		files |= (unsigned)S_ISREG(status[i].st_mode) << i;
 		plan.pipes |= (unsigned)S_ISFIFO(status[i].st_mode) << i;
-		if (S_ISCHR(status[i].st_mode) && tcgetsid(request->streams[i]) == getsid(0))
+		if (S_ISCHR(status[i].st_mode) && is_own_terminal(request->streams[i]))
 			plan.terminal |= 1U << i;
 	}
 	plan.truncated = files & OUTPUTS & (unsigned)request->named_streams;

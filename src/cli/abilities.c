@@ -139,7 +139,6 @@ int abilities_probe(struct abilities *ret)
 					  .title = descriptions[i].title,
 					  .without = descriptions[i].without};
 	support = cgroups_support(cgroups);
-	ret->memory_bytes = support->memory_bytes;
 	record(&all[ABILITY_SANDBOX], sandbox_probe(),
 	       geteuid() == 0 ? "namespaces" : "user namespace");
 	probe_seccomp(&all[ABILITY_SECCOMP], &all[ABILITY_DENIED]);

@@ -26,7 +26,6 @@ struct ability {
 
 struct abilities {
 	struct ability all[ABILITY_COUNT];
-	uint64_t memory_bytes; /* that the caller has */
 };
 
 int abilities_probe(struct abilities *ret);
