@@ -81,13 +81,23 @@ static int make_parents(const char *path)
 	return 0;
 }
 
-static int bind_here(const char *path, bool is_directory)
+/* A link has a target. Most parents exist, so they are made only when that has failed. */
+static int make_entry(const char *here, mode_t type, const char *target)
 {
-	const char *here = path + 1;
+	for (int tries = 0;; tries++) {
+		int r = target            ? symlink(target, here)
+			: type == S_IFDIR ? mkdir(here, 0755)
+					  : mknod(here, S_IFREG | 0444, 0);
 
-	if (make_parents(here) < 0 ||
-	    (is_directory ? mkdir(here, 0755) : mknod(here, S_IFREG | 0444, 0)) < 0 ||
-	    mount(path, here, NULL, MS_BIND | MS_REC, NULL) < 0)
+		if (r == 0 || errno != ENOENT || tries > 0 || make_parents(here) < 0)
+			return r;
+	}
+}
+
+static int bind_here(const char *path, mode_t type)
+{
+	if (make_entry(path + 1, type, NULL) < 0 ||
+	    mount(path, path + 1, NULL, MS_BIND | MS_REC, NULL) < 0)
 		return error_errno("cannot show %s", path);
 	return 0;
 }
@@ -112,14 +122,14 @@ static int add_if_present(const char *path)
 	if (r == 0 && S_ISLNK(status.st_mode)) {
 		if (!leads_into_usr(path, target))
 			r = stat(path, &status);
-		else if (make_parents(path + 1) < 0 || symlink(target, path + 1) < 0)
+		else if (make_entry(path + 1, S_IFLNK, target) < 0)
 			return error_errno("cannot show %s", path);
 		else
 			return 0;
 	}
 	if (r < 0)
 		return errno == ENOENT || errno == EACCES ? 0 : error_errno("cannot show %s", path);
-	return bind_here(path, S_ISDIR(status.st_mode));
+	return bind_here(path, status.st_mode & S_IFMT);
 }
 
 static int add_settings(bool net)
@@ -193,7 +203,7 @@ static int add_devices(const struct identity *identity)
 	for (size_t i = 0; r >= 0 && i < LENGTH(devices); i++)
 		if (!identity->own_uid || mknod(devices[i].path + 1, S_IFCHR | 0666,
 						makedev(devices[i].major, devices[i].minor)) < 0)
-			r = bind_here(devices[i].path, false);
+			r = bind_here(devices[i].path, S_IFCHR);
 	return r;
 }
 
