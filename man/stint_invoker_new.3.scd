@@ -2,7 +2,7 @@ stint_invoker_new(3)
 
 # NAME
 
-stint_invoker_new, stint_invoker_new_with, stint_invoker_free, stint_invoker_kill, stint_invoker_load, stint_shared_new, stint_shared_free - start workers, load code into them, and share memory with them
+stint_invoker_new, stint_invoker_new_with, stint_invoker_free, stint_invoker_kill, stint_invoker_load, stint_invoker_unload, stint_shared_new, stint_shared_free - start workers, load code into them, and share memory with them
 
 # SYNOPSIS
 
@@ -28,6 +28,7 @@ int stint_invoker_kill(stint_invoker *invoker);
 
 int stint_invoker_load(stint_invoker *invoker, const char *name, int fd,
                        const char *symbol);
+int stint_invoker_unload(stint_invoker *invoker, const char *name);
 
 int stint_shared_new(stint_invoker *invoker, size_t size, bool writable,
                      void **ret);
@@ -36,7 +37,8 @@ void stint_shared_free(stint_invoker *invoker, void *buffer);
 
 # DESCRIPTION
 
-An invoker is a pool of workers, each in a box of its own with a core of its own.
+An invoker is a pool of workers, each in a box of its own. Each gets a core of its
+own too; without a placement in the spec, they share cores once none is free.
 *stint_invoker_new*() returns when they have set up. With a placement in the spec it
 waits for the cores, which the invoker then keeps. A worker that ends is replaced.
 Idle workers use no CPU.
@@ -89,13 +91,18 @@ The object, of up to 1 GiB, is copied and tried in one worker at once. Other wor
 load it at their first call of it. The libraries that it needs must be in the box's
 view. A worker that links libstint statically needs *-rdynamic*.
 
+*stint_invoker_unload*() frees the name, and each worker drops the object at its next
+call. No call of it may be in progress. Until then an object's static data counts
+against the worker's memory limit, as does all that an earlier call has not freed.
+
 ## Shared buffers
 
 *stint_shared_new*() makes zeroed, page-aligned memory that workers see too. An input
 or an output that lies in it is not copied. Workers can write to it only if it is
 _writable_; the caller always can. An invoker may have 256.
 
-*stint_shared_free*() frees one that no call is using. It takes NULL.
+*stint_shared_free*() frees one that no call is using. It takes NULL. An idle worker
+keeps the memory of one that was not writable until its next call.
 
 # RETURN VALUE
 

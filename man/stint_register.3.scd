@@ -72,7 +72,7 @@ as a GPU's event timer.
 *stint_call_retire*() has the worker replaced after this call, as when a device's
 state may be spoilt.
 
-A worker's standard output is flushed after each call.
+A worker's standard output is flushed after each call, outside its time.
 
 # RETURN VALUE
 

@@ -254,6 +254,72 @@ TEST(a_worker_that_scribbles_cannot_crash_or_hang_its_caller)
 	}
 }
 
+TEST(a_worker_that_cannot_wake_its_caller_is_replaced)
+{
+	stint_invoker *invoker = invoker_open(NULL, NULL);
+
+	FOR_EACH_STRING (name, WORDS("close_all", "wipe")) {
+		expect_result(invoke(invoker, *name, MS(5), 0), STINT_OK);
+		for (int i = 0; i < 2; i++)
+			expect_result(invoke(invoker, "nap", MS(2), 0), STINT_OK);
+	}
+}
+
+static void dawdle(int number)
+{
+	(void)number;
+	sleep_ns(slow_ms(30));
+}
+
+TEST(a_delay_in_the_caller_is_not_the_functions)
+{
+	stint_invoker *invoker = invoker_open(NULL, NULL);
+	struct stint_result result = STINT_INIT(stint_result);
+	int late = 0;
+
+	signal(SIGALRM, dawdle);
+	for (int i = 0; i < rounds(60); i++) {
+		const uint64_t end = clock_now() + slow_ms(2);
+
+		ualarm(500 + (useconds_t)i, 0);
+		while (clock_now() < end) {
+			expect_success(
+				stint_invoke(invoker, "echo", NULL, 0, slow_ms(25), &result));
+			late += result.verdict != STINT_OK;
+			stint_result_release(&result);
+		}
+	}
+	ualarm(0, 0);
+	signal(SIGALRM, SIG_DFL);
+	assert_int_equal(late, 0);
+}
+
+TEST(a_reader_that_never_reads_holds_up_no_verdict)
+{
+	int ends[2];
+
+	assert_return_code(pipe2(ends, O_CLOEXEC), errno);
+	keep_fd(ends[0]);
+	const int room = fcntl(keep_fd(ends[1]), F_GETPIPE_SZ);
+	stint_invoker *invoker =
+		invoker_open(SPEC(.max_output_bytes = 16 * MIB, .stdout_fd = ends[1]), NULL);
+
+	expect_result(invoke(invoker, "flood_and_die", room + room / 2, 0), STINT_SIGNAL);
+	expect_result(
+		invoke(invoker_open(SPEC(.time_ns = slow_ms(500), .stdout_fd = ends[1]), NULL),
+		       "print", 1, slow_ms(100)),
+		STINT_OK);
+}
+
+TEST(an_earlier_output_is_not_charged_to_a_call)
+{
+	need_cgroup("memory");
+	stint_invoker *invoker = invoker_open(SPEC(.memory_bytes = 128 * MIB), NULL);
+
+	expect_result(invoke(invoker, "size_output", 70 * MIB, 0), STINT_OK);
+	expect_result(invoke(invoker, "touch", 70 * MIB, 0), STINT_OK);
+}
+
 TEST(a_worker_is_in_a_box)
 {
 	const char *file = format("%s/file", getenv("PWD"));
@@ -301,9 +367,10 @@ TEST(a_spec_that_cannot_suit_workers_is_refused)
 
 	assert_int_equal(stint_invoker_new(supervisor, SPEC(.cpu_time_ns = STINT_SEC), &invoker),
 			 -EINVAL);
-	assert_int_equal(stint_invoker_new_with(supervisor, SPEC(.cores = 1),
-						OPTIONS(.workers = 1000), &invoker),
-			 -EINVAL);
+	expect_between(stint_invoker_new_with(supervisor, SPEC(.cores = 500), OPTIONS(.workers = 2),
+					      &invoker),
+		       -4095, -1);
+	expect_contains(stint_last_error(), "2 workers");
 	assert_int_equal(stint_invoker_new(supervisor, SPEC(.ro = WORDS("missing")), &invoker),
 			 -ENOENT);
 	assert_int_equal(stint_invoker_new_with(

@@ -170,6 +170,24 @@ TEST(objects_with_the_same_symbol_stay_apart_and_outlive_a_worker)
 	}
 }
 
+TEST(an_unloaded_object_gives_back_its_name_and_its_memory)
+{
+	need_program("/usr/bin/cc");
+	need_cgroup("memory");
+	stint_invoker *invoker =
+		invoker_open(SPEC(.memory_bytes = 96 * MIB), OPTIONS(.kind = STINT_WORKER_STOCK));
+	const int object = compile(
+		"static char room[16 << 20]; int kernel(stint_call *c, void *d) { for (int i = 0; i < 16 << 20; i += 4096) room[i]++; return room[0] != 1; }");
+
+	for (int i = 0; i < 10; i++) {
+		expect_success(stint_invoker_load(invoker, "kernel", object, NULL));
+		expect_result(invoke(invoker, "kernel", 0, 0), STINT_OK);
+		expect_success(stint_invoker_unload(invoker, "kernel"));
+	}
+	assert_int_equal(stint_invoker_unload(invoker, "kernel"), -ENOENT);
+	assert_int_equal(stint_invoke(invoker, "kernel", NULL, 0, 0, result_new()), -ENOENT);
+}
+
 TEST(an_object_that_cannot_be_loaded_is_an_error_and_spoils_nothing)
 {
 	need_program("/usr/bin/cc");

@@ -105,6 +105,18 @@ TEST(each_successor_has_the_same_core)
 	}
 }
 
+TEST(an_invoker_keeps_its_cores_through_a_crash)
+{
+	stint_invoker *invoker =
+		invoker_open(SPEC(.cores = STINT_CORES_ALL), OPTIONS(.no_spare = true));
+	stint_job *rival = library_start(supervisor_open(), WORDS("true"), SPEC(.cores = 1));
+
+	assert_int_equal(stint_wait(rival, slow_ms(30), report_new()), -EAGAIN);
+	expect_result(invoke(invoker, "die", SIGKILL, 0), STINT_SIGNAL);
+	expect_result(invoke(invoker, "count", 0, 0), STINT_OK);
+	assert_int_equal(stint_wait(rival, slow_ms(30), report_new()), -EAGAIN);
+}
+
 TEST(a_spares_set_up_takes_no_time_from_a_call)
 {
 	need_cores(2);

@@ -72,6 +72,9 @@ STINT_API void stint_invoker_free(stint_invoker *invoker);
 STINT_API int stint_invoker_load(stint_invoker *invoker, const char *name, int fd,
 				 const char *symbol);
 
+/* Frees the name and the object. No call of it may be in progress. */
+STINT_API int stint_invoker_unload(stint_invoker *invoker, const char *name);
+
 /* Ends the workers. Calls in progress get STINT_CANCELLED, and later ones get fresh workers. */
 STINT_API int stint_invoker_kill(stint_invoker *invoker);
 

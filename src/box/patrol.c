@@ -247,7 +247,9 @@ int patrol_drain(struct init *init)
 {
 	struct pollfd events[] = {{init->relays.news, POLLIN, 0}, {init->channel, POLLIN, 0}};
 	struct outcome *outcome = &init->page->outcome;
-	uint64_t deadline = outcome->ending == ENDING_CANCELLED ? 0 : wall_deadline(init->page);
+	uint64_t deadline = outcome->ending == ENDING_CANCELLED || init->referee.control
+				    ? 0
+				    : wall_deadline(init->page);
 	struct timespec storage;
 
 	deadline = MAX(deadline, clock_now() + READER_GRACE);
@@ -262,7 +264,7 @@ int patrol_drain(struct init *init)
 		if (r < 0 && errno != EINTR)
 			return error_errno("cannot wait for the output");
 		if (r == 0) {
-			outcome->output_unread = true;
+			outcome->output_unread = !init->referee.control;
 			break;
 		}
 		if (events[0].revents)

@@ -10,6 +10,9 @@
 #define LOOKS_MAX 4
 #define LOOK_AGAIN (50 * STINT_USEC)
 
+/* What asking takes anyway, with its wake-ups. */
+#define ASKING_TIME (30 * STINT_USEC)
+
 int referee_open(struct init *init, int fds[CALL_FDS])
 {
 	struct referee *referee = &init->referee;
@@ -71,6 +74,16 @@ static int expire(struct init *init)
 	return 0;
 }
 
+/* A call gets back the time that its caller lost while asking. The worker can claim no more. */
+static uint64_t fair_deadline(const struct referee *referee, uint64_t deadline, uint64_t now)
+{
+	const uint64_t asking = referee->control->asking_ns, asked = referee->control->asked_ns;
+	const uint64_t begun = referee->mailbox->begun_ns;
+	const uint64_t start = MIN(asked >= asking ? asked : now, begun >= asking ? begun : NEVER);
+
+	return start > asking + ASKING_TIME ? deadline + (start - asking) : deadline;
+}
+
 /* Gives 1 if it has ended the worker. */
 static int decide(struct init *init, uint64_t state)
 {
@@ -94,12 +107,18 @@ static int watch_calls(struct init *init)
 	uint64_t at;
 
 	for (int looks = 0;; looks++) {
-		const uint64_t state = control->state, deadline = control->deadline,
-			       now = clock_now();
-		const int r = deadline <= now && (uint32_t)state == PHASE_RUNNING
-				      ? decide(init, state)
-				      : 0;
+		const uint64_t state = control->state, now = clock_now();
+		const bool running = (uint32_t)state == PHASE_RUNNING;
+		uint64_t deadline = control->deadline;
+		int r = 0;
 
+		/* Looking again no sooner than this, init lets a caller on its own CPU go on. */
+		if (running && deadline <= now &&
+		    fair_deadline(&init->referee, deadline, now) > now)
+			deadline = MAX(fair_deadline(&init->referee, deadline, now),
+				       now + LOOK_AGAIN / 2);
+		if (running && deadline <= now)
+			r = decide(init, state);
 		if (r != 0)
 			return MIN(r, 0);
 		at = looks == LOOKS_MAX ? now + LOOK_AGAIN : deadline <= now ? NEVER : deadline;

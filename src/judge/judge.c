@@ -150,6 +150,7 @@ int judge_request(struct judge *judge, const struct request *program, const stru
 		.streams = {-1, -1, -1},
 		.directory = -1,
 		.answer = -1,
+		.tenancy = -1,
 		.tainted = strv_const(judge->tainted),
 		.papers = papers,
 	};

@@ -11,7 +11,11 @@
 
 int connection_failure(int error)
 {
-	return error == -EPIPE ? error_set(EPIPE, "the supervisor has ended") : error;
+	return error == -EPIPE
+		       ? error_set(
+				 EPIPE,
+				 "the supervisor has ended, or is out of descriptors (ulimit -Hn)")
+		       : error;
 }
 
 static int check_options(const struct stint_options *options)

@@ -49,6 +49,8 @@ struct control {
 	 */
 	_Atomic uint64_t state;
 	_Atomic uint64_t deadline;
+	/* Before and after the caller asked. A signal or a rival can hold it up in between. */
+	_Atomic uint64_t asking_ns, asked_ns;
 	/* Init will look by then, so the caller rings only for an earlier deadline. */
 	_Atomic uint64_t armed;
 
@@ -65,6 +67,8 @@ enum call_step {
 	STEP_FIND,   /* the text is a name; the answer has `function` and `traits` */
 	STEP_LOAD,   /* the same, with a shared object as parcel; its symbol follows the name */
 	STEP_ATTACH, /* the input's buffer and size; a parcel unless the size is 0 */
+	STEP_UNLOAD,
+	STEP_FLUSH, /* standard output, which may block */
 	STEP_INIT,
 	STEP_RUN,
 	STEP_CHECK,
@@ -90,7 +94,7 @@ struct question {
 
 struct answer {
 	uint32_t error; /* 0, or an errno; the text then says why */
-	uint32_t retire;
+	uint16_t retire, unflushed;
 	uint32_t function, traits;
 	uint64_t output_size;
 	int64_t function_ns, stated_ns;
@@ -104,6 +108,7 @@ struct mailbox {
 	_Alignas(128) _Atomic uint32_t answered;
 	struct answer answer;
 	_Alignas(128) _Atomic uint32_t worker_sleeps, caller_sleeps;
+	_Alignas(128) _Atomic uint64_t begun_ns; /* when it last took up a question */
 	char text[CALL_TEXT_MAX];
 };
 

@@ -167,6 +167,7 @@ int request_unpack(struct message *message, struct request **ret)
 		request->streams[i] = take_fd(message, i);
 	request->directory = take_fd(message, REQUEST_DIRECTORY);
 	request->answer = take_fd(message, REQUEST_ANSWER);
+	request->tenancy = take_fd(message, REQUEST_TENANCY);
 	for (size_t i = 0; i < CALL_FDS; i++)
 		request->calls[i] = take_fd(message, REQUEST_CALLS + i);
 	request->storage = message->body;
@@ -194,6 +195,7 @@ void request_free(struct request *request)
 	request_close_streams(request);
 	fd_close(&request->directory);
 	fd_close(&request->answer);
+	fd_close(&request->tenancy);
 	for (size_t i = 0; i < CALL_FDS; i++)
 		fd_close(&request->calls[i]);
 	spec_unpacked_free(&request->spec);

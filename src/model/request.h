@@ -11,14 +11,16 @@
 enum request_fd {
 	REQUEST_DIRECTORY = STREAMS,
 	REQUEST_ANSWER,
-	REQUEST_CALLS, /* a worker's enum call_fd */
+	REQUEST_TENANCY, /* a socket; a worker's seat keeps its cores until that ends */
+	REQUEST_CALLS,   /* a worker's enum call_fd */
 	REQUEST_REPLY = REQUEST_CALLS + CALL_FDS,
 };
 
 /* What makes a job a worker. It ends the message, so that one message serves many workers. */
 struct worker_order {
 	uint64_t seat;  /* workers of one seat share one lease; 0 for a job that is no worker */
-	uint64_t aside; /* another of the seat is taking calls, so this one sets up elsewhere */
+	uint32_t seats; /* of its invoker, which must all fit at once */
+	uint32_t aside; /* another of the seat is taking calls, so this one sets up elsewhere */
 };
 
 /* What a checker or an interactor is given, in this order. */
@@ -51,7 +53,7 @@ struct request {
 	int directory; /* the caller's working directory */
 	int answer;    /* of spec.expect */
 	struct worker_order worker;
-	int calls[CALL_FDS]; /* only for a worker */
+	int tenancy, calls[CALL_FDS]; /* only for a worker */
 
 	struct buffer storage;
 

@@ -22,11 +22,30 @@ static void keep_off_seats(const struct holdings *all)
 	sched_setaffinity(0, sizeof cpus, CPU_COUNT(&cpus) > 0 ? &cpus : &all->own_cpus);
 }
 
+/* Or the last seats would wait for ever for the cores of the first. */
+static int check_all_fit(const struct holdings *all, const struct request *request)
+{
+	struct stint_spec together = request->spec;
+	struct lease *trial;
+	int r;
+
+	if (request->worker.seats <= 1 || !(together.cores || together.smt || together.node))
+		return 0;
+	together.cores =
+		(uint32_t)MIN((uint64_t)(together.cores ?: 1) * request->worker.seats, CPU_SETSIZE);
+	r = lease_new(all->leases, &together, &request->caller, &trial);
+	if (r < 0)
+		return error_wrap(r, "%u workers", request->worker.seats);
+	lease_free(trial);
+	return 0;
+}
+
 /* A worker and its caller wait for each other by spinning, so it wants a core near, and not theirs.
  */
 static int new_lease(const struct holdings *all, const struct request *request, struct lease **ret)
 {
 	struct caller caller = request->caller;
+	const int r = check_all_fit(all, request);
 	cpu_set_t vacant;
 
 	if (request->worker.seat) {
@@ -36,7 +55,7 @@ static int new_lease(const struct holdings *all, const struct request *request, 
 		else if (CPU_COUNT(&vacant) > 0)
 			caller.current_cpu = cpus_next(&vacant, 0);
 	}
-	return lease_new(all->leases, &request->spec, &caller, ret);
+	return r < 0 ? r : lease_new(all->leases, &request->spec, &caller, ret);
 }
 
 static int open_gpu_lock(int gpu)
@@ -49,7 +68,40 @@ static int open_gpu_lock(int gpu)
 	return lock < 0 ? error_errno("cannot open %s/%s", rundir_path(), name) : lock;
 }
 
-int holding_get(struct holdings *all, const struct request *request, int gpu, struct holding **ret)
+static void end_tenancy(void *data)
+{
+	struct holding *holding = data;
+
+	loop_remove(holding->all->loop, &holding->tenancy);
+	fd_close(&holding->tenancy.fd);
+	holding_drop(holding);
+}
+
+/* A seat keeps its cores between one worker and the next. */
+static int begin_tenancy(struct holding *holding, struct request *request)
+{
+	int r;
+
+	holding->tenancy = (struct source){request->tenancy, end_tenancy, holding};
+	r = loop_add(holding->all->loop, &holding->tenancy, EPOLLIN);
+	if (r < 0)
+		return r;
+	fd_take(&request->tenancy);
+	holding->users++;
+	return 0;
+}
+
+void holdings_close(struct holdings *all)
+{
+	struct holding *next = LIST_FIRST(&all->seats), *holding;
+
+	while ((holding = next)) {
+		next = LIST_NEXT(holding, link);
+		end_tenancy(holding);
+	}
+}
+
+int holding_get(struct holdings *all, struct request *request, int gpu, struct holding **ret)
 {
 	const uint64_t seat = request->worker.seat;
 	struct holding *holding;
@@ -72,7 +124,8 @@ int holding_get(struct holdings *all, const struct request *request, int gpu, st
 		LIST_INSERT_HEAD(&all->seats, holding, link);
 	if (gpu >= 0)
 		r = holding->gpu_lock = open_gpu_lock(gpu);
-	if (r < 0 || (r = new_lease(all, request, &holding->lease)) < 0)
+	if (r < 0 || (r = new_lease(all, request, &holding->lease)) < 0 ||
+	    (seat && (r = begin_tenancy(holding, request)) < 0))
 		holding_drop(holding);
 	else
 		*ret = holding;

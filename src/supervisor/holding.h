@@ -3,11 +3,13 @@
 
 #include <sys/queue.h>
 
+#include "base/loop.h"
 #include "model/request.h"
 #include "supervisor/lease.h"
 
 struct holdings {
 	struct leases *leases;
+	int loop;
 	LIST_HEAD(, holding) seats;
 	cpu_set_t own_cpus; /* the supervisor's, before the first seat */
 };
@@ -19,13 +21,16 @@ struct holding {
 	bool held;
 
 	uint64_t seat;
+	struct source tenancy; /* one of the users, while it is open */
 	unsigned users;
 	LIST_ENTRY(holding) link;
 };
 
 /* `gpu` is its node's number, or -1. Holds nothing new yet. */
-int holding_get(struct holdings *all, const struct request *request, int gpu, struct holding **ret);
+int holding_get(struct holdings *all, struct request *request, int gpu, struct holding **ret);
 /* As lease_try. */
 int holding_try(struct holding *holding);
 /* Takes NULL. */
 void holding_drop(struct holding *holding);
+/* When no run is left. */
+void holdings_close(struct holdings *all);

@@ -25,6 +25,7 @@ static int start(struct supervisor *supervisor)
 	    (r = leases_open(&supervisor->leases)) < 0)
 		return r;
 	supervisor->holdings.leases = supervisor->leases;
+	supervisor->holdings.loop = yard->loop;
 	/* Without BPF, each init holds the limits alone, and the reports say so. */
 	watch_open(&yard->watch);
 	return supervisor->role == SUPERVISOR_SERVICE ? pool_new(yard, &supervisor->pool) : 0;
@@ -76,6 +77,7 @@ void supervisor_free(struct supervisor *supervisor)
 	     failures += supervisor_step(supervisor) < 0)
 		if (failures > 1)
 			return;
+	holdings_close(&supervisor->holdings);
 	if (supervisor->leases)
 		leases_close(supervisor->leases);
 	watch_close(supervisor->yard.watch);

@@ -157,6 +157,34 @@ FUNCTION(scribble)
 	return 0;
 }
 
+FUNCTION(close_all)
+{
+	return close_range(FIRST_WORKER_FD, ~0U, 0);
+}
+
+FUNCTION(wipe)
+{
+	sleep_ns(argument(call));
+	memset((char *)stint_call_input(call, NULL) - MAILBOX_INPUT, 0, sizeof(struct mailbox));
+	return 0;
+}
+
+FUNCTION(touch)
+{
+	const size_t size = (size_t)argument(call);
+	void *memory =
+		mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	return memory == MAP_FAILED || munmap(memory, size) < 0;
+}
+
+FUNCTION(flood_and_die)
+{
+	printf("%*s", (int)argument(call), "");
+	fflush(stdout);
+	return raise(SIGKILL);
+}
+
 /* Claims to have taken no time. */
 FUNCTION(lie)
 {
@@ -219,6 +247,10 @@ void functions_register(int argc, char **argv)
 		{"sees", sees, NULL},
 		{"scribble", scribble, NULL},
 		{"lie", lie, NULL},
+		{"close_all", close_all, NULL},
+		{"wipe", wipe, NULL},
+		{"touch", touch, NULL},
+		{"flood_and_die", flood_and_die, NULL},
 		{"count_setups", count_setups, NULL},
 		{"nap_then_count", count, nap},
 		{"fail_then_count", count, refuse},

@@ -38,6 +38,9 @@ static void callee_free(void *data)
 {
 	struct callee *callee = data;
 
+	if (!callee)
+		return;
+	registry_unload(&callee->local);
 	buffer_free(&callee->object);
 	free(callee);
 }
@@ -45,6 +48,7 @@ static void callee_free(void *data)
 void callees_free(stint_invoker *invoker)
 {
 	tdestroy(invoker->callees, callee_free);
+	buffer_free(&invoker->unloaded);
 }
 
 /* Gives the callee that has the name afterwards, or NULL. */
@@ -138,5 +142,45 @@ int stint_invoker_load(stint_invoker *invoker, const char *name, int fd, const c
 					    : load_here(invoker, callee);
 	if (r < 0)
 		callee_free(callee);
+	return r;
+}
+
+size_t callee_unloaded(stint_invoker *invoker, size_t index)
+{
+	size_t id;
+
+	pthread_mutex_lock(&invoker->lock);
+	id = ((const size_t *)invoker->unloaded.data)[index];
+	pthread_mutex_unlock(&invoker->lock);
+	return id;
+}
+
+/* Under the lock. Each worker catches up at its next call. */
+static int unlist(stint_invoker *invoker, const char *name, struct callee **ret)
+{
+	struct callee *callee = callee_find(invoker, name);
+
+	if (!callee || !callee->symbol)
+		return error_set(ENOENT, "no function has been loaded as \"%s\"", name);
+	buffer_put(&invoker->unloaded, &callee->id, sizeof callee->id);
+	if (invoker->unloaded.failed)
+		return error_no_memory();
+	invoker->unload_count++;
+	tdelete(callee, &invoker->callees, compare);
+	*ret = callee;
+	return 0;
+}
+
+int stint_invoker_unload(stint_invoker *invoker, const char *name)
+{
+	struct callee *callee = NULL;
+	int r = invoker_check(invoker);
+
+	if (r < 0 || (r = registry_check_name(name)) < 0)
+		return r;
+	pthread_mutex_lock(&invoker->lock);
+	r = unlist(invoker, name, &callee);
+	pthread_mutex_unlock(&invoker->lock);
+	callee_free(callee);
 	return r;
 }

@@ -26,19 +26,25 @@ static void add_all(struct recipe *recipe, char ***list, const char *const *text
 		add(recipe, list, *text);
 }
 
-/* The box has the system's libraries anyway. */
+static bool is_a_system_library(const char *path)
+{
+	static const char *const directories[] = {
+		"/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib", "/lib64", "/nix/store", NULL};
+
+	FOR_EACH_STRING (directory, directories)
+		if (path_beneath(path, *directory))
+			return true;
+	return false;
+}
+
+/* The box has the system's anyway, but not a link to one. */
 static void show_library(struct recipe *recipe, const char *path)
 {
-	static const char *const system[] = {"/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib",
-					     "/lib64",   "/nix/store", "/proc",          NULL};
 	char real[PATH_MAX];
 
-	if (!strchr(path, '/') || path_beneath(path, "/proc") || !realpath(path, real))
-		return;
-	FOR_EACH_STRING (directory, system)
-		if (path_beneath(real, *directory))
-			return;
-	add(recipe, &recipe->ro, path);
+	if (strchr(path, '/') && !path_beneath(path, "/proc") && realpath(path, real) &&
+	    !(is_a_system_library(path) && is_a_system_library(real)))
+		add(recipe, &recipe->ro, path);
 }
 
 static int show_loaded(struct dl_phdr_info *object, size_t size, void *recipe)

@@ -12,22 +12,26 @@ static const char *const step_names[] = {
 	[STEP_FIND] = "finding it",
 	[STEP_LOAD] = "loading it",
 	[STEP_ATTACH] = "mapping its buffers",
+	[STEP_UNLOAD] = "unloading another",
+	[STEP_FLUSH] = "flushing its output",
 	[STEP_INIT] = "its init",
 	[STEP_RUN] = "it",
 	[STEP_CHECK] = "its check",
 };
 
-static int judge_ending(struct remote *remote, struct stint_result *result)
+static int judge_ending(struct remote *remote, enum call_step step, struct stint_result *result)
 {
 	CLEANUP(report_release) struct stint_report report = STINT_INIT(stint_report);
 	int r = stint_wait(remote->job, STINT_FOREVER, &report);
 
+	remote->spent = true;
 	if (r < 0)
 		return r;
 	result->exit_code = report.exit_code;
 	result->signal = report.signal;
-	return result_decide(result, report.verdict == STINT_OK ? STINT_EXIT : report.verdict, "%s",
-			     report.message);
+	return result_decide(result, report.verdict == STINT_OK ? STINT_EXIT : report.verdict,
+			     "%s%s%s", report.message, step == STEP_RUN ? "" : ", in ",
+			     step == STEP_RUN ? "" : step_names[step]);
 }
 
 static int judge_late(enum call_step step, uint64_t limit_ns, struct stint_result *result)
@@ -42,7 +46,7 @@ static int judge_spoilt(struct remote *remote, struct stint_result *result)
 {
 	remote->spent = true;
 	return result_decide(result, STINT_FAILED,
-			     "the worker spoilt the memory that it shares with its caller");
+			     "the worker spoilt what it shares with its caller");
 }
 
 /* What stint's own code in the worker refused is an errno. What the function did is a verdict. */
@@ -73,24 +77,31 @@ static int ask(const stint_invoker *invoker, struct errand *errand, struct quest
 	reply = remote_ask(remote, &question, limit_ns, answer, &wall_ns);
 	if (step == STEP_RUN)
 		result->wall_ns = wall_ns;
+	errand->unflushed = reply == REPLY_ANSWERED && answer->unflushed;
 	remote->spent |= reply != REPLY_ANSWERED || answer->retire;
 	if (reply == REPLY_EXPIRED)
 		return judge_late(step, limit_ns, result);
 	if (reply != REPLY_ANSWERED)
-		return reply < 0 ? reply : judge_ending(remote, result);
+		return reply < 0 ? reply : judge_ending(remote, step, result);
 	if (step == STEP_RUN) {
 		result->function_ns = MIN(MAX(answer->function_ns, 0), wall_ns);
 		result->stated_ns = MAX(answer->stated_ns, STINT_UNKNOWN);
 		/* It ended before init could stop it, and says itself that it was late. */
-		if (limit_ns && (uint64_t)result->function_ns > limit_ns)
+		if (limit_ns && (uint64_t)result->function_ns > limit_ns) {
+			remote->spent = true;
 			return judge_late(step, limit_ns, result);
+		}
 	}
 	return answer->error ? judge_failure(remote, step, answer->error, result) : 0;
 }
 
 static int send_parcel(struct remote *remote, int fd, struct stint_result *result)
 {
-	return remote_send_parcel(remote, fd) < 0 ? judge_spoilt(remote, result) : 0;
+	const int r = remote_send_parcel(remote, fd);
+
+	if (r == -EPIPE && remote->control->ended)
+		return judge_ending(remote, STEP_ATTACH, result);
+	return r == -EPIPE || r == -EAGAIN ? judge_spoilt(remote, result) : r;
 }
 
 int exchange_bind(stint_invoker *invoker, struct errand *errand, const struct callee *callee,
@@ -180,6 +191,32 @@ static int share_buffers(stint_invoker *invoker, struct errand *errand, struct s
 	return r;
 }
 
+static int drop_unloaded(stint_invoker *invoker, struct errand *errand, struct stint_result *result)
+{
+	struct remote *remote = errand->seat->active;
+	int r = 0;
+
+	while (r == 0 && remote->unloads_seen < invoker->unload_count) {
+		const size_t id = callee_unloaded(invoker, remote->unloads_seen++);
+
+		if (id < remote->binding_count && remote->bindings[id].bound)
+			r = ask(invoker, errand,
+				(struct question){.function = remote->bindings[id].function},
+				STEP_UNLOAD, &(struct answer){0}, result);
+	}
+	return r;
+}
+
+/* A reader that is slow changes no verdict. */
+static void flush(stint_invoker *invoker, struct errand *errand)
+{
+	struct stint_result ignored;
+
+	result_init(&ignored);
+	ask(invoker, errand, errand->question, STEP_FLUSH, &(struct answer){0}, &ignored);
+	stint_result_release(&ignored);
+}
+
 static void subtract_figures(const struct control *before, const struct control *after,
 			     struct stint_result *result)
 {
@@ -245,9 +282,10 @@ int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_re
 	struct question *question = &errand->question;
 	struct answer answer = {0};
 	struct binding binding;
-	int r = find_function(invoker, errand, &binding, result);
+	int r = drop_unloaded(invoker, errand, result);
 
-	if (r != 0 || (r = share_buffers(invoker, errand, result)) != 0)
+	if (r != 0 || (r = find_function(invoker, errand, &binding, result)) != 0 ||
+	    (r = share_buffers(invoker, errand, result)) != 0)
 		return r;
 	question->function = binding.function;
 	if (!question->input.buffer && question->input.size > 0)
@@ -261,6 +299,8 @@ int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_re
 		r = ask(invoker, errand, *question, STEP_CHECK, &answer, result);
 	if (r == 0)
 		result->verdict = STINT_OK;
+	if (errand->unflushed)
+		flush(invoker, errand);
 	remote_trim(remote, question->input.buffer ? 0 : question->input.size,
 		    question->output.buffer ? 0 : MIN(answer.output_size, STINT_DATA_MAX));
 	return r;

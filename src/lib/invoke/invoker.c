@@ -38,8 +38,6 @@ static int import_options(const struct stint_invoker_options *theirs,
 static int check_spec(const struct stint_spec *spec, const struct stint_invoker_options *options)
 {
 	const uint32_t workers = options->workers ?: 1;
-	cpu_set_t cpus;
-
 	if (spec->cpu_time_ns || spec->expect || spec->checker || spec->interactor ||
 	    (spec->collect && spec->collect[0]))
 		return error_set(
@@ -50,11 +48,6 @@ static int check_spec(const struct stint_spec *spec, const struct stint_invoker_
 		return error_set(
 			EINVAL,
 			"each worker holds its GPU and its cores alone, so gpu, cpuset and all cores suit only one");
-	if (workers > 1 && (spec->cores || spec->smt || spec->node) &&
-	    sched_getaffinity(0, sizeof cpus, &cpus) == 0 &&
-	    (uint64_t)workers * (spec->cores ?: 1) > (uint64_t)CPU_COUNT(&cpus))
-		return error_set(EINVAL, "%u workers need more cores than the caller may use",
-				 workers);
 	return 0;
 }
 
@@ -73,6 +66,8 @@ static int open_workers(stint_invoker *invoker, const stint_supervisor *supervis
 	if (invoker->supervisor < 0)
 		return error_errno("cannot keep the supervisor's channel");
 	r = command_pack(invoker, &spec);
+	if (r >= 0)
+		r = channel_pair(&invoker->tenancy, &invoker->request.fds[REQUEST_TENANCY]);
 	return r < 0 || (r = seats_open(invoker)) < 0 ? r : keeper_open(invoker);
 }
 
@@ -86,7 +81,7 @@ int stint_invoker_new_with(stint_supervisor *supervisor, const struct stint_spec
 	if (invoker == MAP_FAILED)
 		return error_no_memory();
 	invoker->owned = true;
-	invoker->supervisor = -1;
+	invoker->supervisor = invoker->tenancy = -1;
 	pthread_mutex_init(&invoker->lock, NULL);
 	pthread_cond_init(&invoker->seat_freed, NULL);
 	pthread_cond_init(&invoker->pending_changed, NULL);
@@ -117,6 +112,10 @@ void stint_invoker_free(stint_invoker *invoker)
 	if (!invoker)
 		return;
 	if (invoker->owned) {
+		/* A fork may hold a copy. */
+		if (invoker->tenancy >= 0)
+			shutdown(invoker->tenancy, SHUT_WR);
+		fd_close(&invoker->tenancy);
 		pendings_close(invoker);
 		keeper_close(invoker);
 		seats_close(invoker);

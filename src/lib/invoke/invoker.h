@@ -23,7 +23,7 @@ struct seat {
 	uint64_t together_ns, moved_ns; /* when a caller was last on one of those, and moved off */
 };
 
-/* A name that has been found in a worker, or loaded. It stays as it is until the invoker is freed.
+/* A name that has been found in a worker, or loaded. It stays as it is while it is listed.
  */
 struct callee {
 	const char *name;
@@ -38,6 +38,7 @@ struct errand {
 	const struct stint_invocation *invocation;
 	struct question question;
 	struct callee *callee; /* NULL if the name is new */
+	bool unflushed;        /* the worker holds output */
 	/* Under the lock. */
 	struct seat *seat;
 	bool abandoned;
@@ -49,6 +50,7 @@ struct stint_invoker {
 	uint64_t untimed_ns;
 
 	int supervisor;
+	int tenancy; /* the seats keep their cores until this is shut down */
 	struct message request;
 	char *program; /* the caller's own file, where workers are made from that */
 	struct stat program_status;
@@ -60,6 +62,8 @@ struct stint_invoker {
 	cpu_set_t taken;
 	void *callees;
 	size_t callee_count;
+	struct buffer unloaded; /* their ids, in order */
+	atomic_size_t unload_count;
 	struct shared_table buffers;
 
 	pthread_t keeper;
@@ -117,6 +121,7 @@ void callees_free(stint_invoker *invoker);
 int callee_add(stint_invoker *invoker, struct callee *callee);
 /* Makes a callee of a name that a worker has found, unless another thread was quicker. */
 int callee_learn(stint_invoker *invoker, const char *name, struct callee **ret);
+size_t callee_unloaded(stint_invoker *invoker, size_t index);
 int callee_object_fd(const struct callee *callee);
 
 /* errand.c */

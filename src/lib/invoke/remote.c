@@ -14,6 +14,8 @@
 
 /* Below this, keeping the pages is cheaper than faulting them in again. */
 #define TRIM_ABOVE (4 * MIB)
+#define SILENCE_MS 250
+#define LAST_CHANCE_MS 100
 
 static void remote_free(struct remote *remote)
 {
@@ -31,6 +33,7 @@ static void remote_free(struct remote *remote)
 
 void remote_bury(struct remote *remote)
 {
+	stint_cancel(remote->job);
 	connection_await(stint_job_fd(remote->job), STINT_FOREVER);
 	remote_free(remote);
 }
@@ -102,18 +105,26 @@ int remote_start(int supervisor, const struct message *request, struct worker_or
 	return r;
 }
 
-/* Sleeps until there may be news. Gives 1 if the job has ended. */
-static int doze(const struct remote *remote)
+enum news {
+	NEWS_SOME,
+	NEWS_ENDED,
+	NEWS_NONE,
+};
+
+/* Sleeps until there may be news, or for so many milliseconds unless that is -1. */
+static int doze(const struct remote *remote, int timeout_ms)
 {
 	struct epoll_event events[3];
-	int count = epoll_wait(remote->events, events, LENGTH(events), -1);
+	int count = epoll_wait(remote->events, events, LENGTH(events), timeout_ms);
 
-	if (count < 0)
-		return errno == EINTR ? 0 : error_errno("cannot wait for a worker");
+	if (count <= 0)
+		return count == 0       ? NEWS_NONE
+		       : errno == EINTR ? NEWS_SOME
+					: error_errno("cannot wait for a worker");
 	while (count > 0)
 		if (events[--count].data.fd == stint_job_fd(remote->job))
-			return 1;
-	return 0;
+			return NEWS_ENDED;
+	return NEWS_SOME;
 }
 
 char *remote_text(const struct remote *remote)
@@ -145,7 +156,7 @@ int remote_await_ready(struct remote *remote)
 	int r = 0;
 
 	while (r == 0 && !remote->control->ready)
-		r = doze(remote);
+		r = doze(remote, -1);
 	if (r != 0)
 		return r < 0 ? r : explain_early_end(remote);
 	if (!remote->mailbox->answer.error)
@@ -176,16 +187,41 @@ static bool spin_for_answer(const struct mailbox *mailbox, uint32_t number, uint
 	return true;
 }
 
-/* Until the worker has answered, or init has decided. Gives 1 if the job ended first. */
-static int sleep_for_answer(const struct remote *remote, uint64_t running)
+static void wake(struct mailbox *mailbox)
+{
+	syscall(SYS_futex, &mailbox->asked, FUTEX_WAKE, 1);
+}
+
+/* A worker may have spoilt the flags by which the two wake each other, or its descriptor. */
+static int look_after_silence(struct remote *remote)
 {
 	struct mailbox *mailbox = remote->mailbox;
-	int r = 0;
+	int news = NEWS_SOME;
 
-	while (mailbox->answered != remote->number && remote->control->state == running && r == 0)
-		r = doze(remote);
+	if (mailbox->answered == remote->number) {
+		news = doze(remote, LAST_CHANCE_MS);
+		remote->spent |= news == NEWS_NONE;
+	} else {
+		mailbox->caller_sleeps = true;
+		mailbox->asked = remote->number;
+		wake(mailbox);
+	}
+	return news == NEWS_NONE ? NEWS_SOME : news;
+}
+
+/* Until the worker has answered, or init has decided. Gives NEWS_ENDED if the job ended first. */
+static int sleep_for_answer(struct remote *remote, uint64_t running)
+{
+	struct mailbox *mailbox = remote->mailbox;
+	int r = NEWS_SOME;
+
+	while (mailbox->answered != remote->number && remote->control->state == running &&
+	       r == NEWS_SOME)
+		if ((r = doze(remote, SILENCE_MS)) == NEWS_NONE)
+			r = look_after_silence(remote);
 	mailbox->caller_sleeps = false;
-	return r > 0 && mailbox->answered == remote->number ? 0 : r;
+	remote->spent |= r == NEWS_ENDED;
+	return r == NEWS_ENDED && mailbox->answered == remote->number ? NEWS_SOME : r;
 }
 
 int remote_ask(struct remote *remote, const struct question *question, uint64_t limit_ns,
@@ -200,6 +236,7 @@ int remote_ask(struct remote *remote, const struct question *question, uint64_t 
 	int r = 0;
 
 	atomic_store_explicit(&control->deadline, deadline, memory_order_relaxed);
+	atomic_store_explicit(&control->asking_ns, start, memory_order_relaxed);
 	control->state = state;
 	if (deadline < control->armed && (r = ring(remote)) < 0)
 		return r;
@@ -208,7 +245,8 @@ int remote_ask(struct remote *remote, const struct question *question, uint64_t 
 	mailbox->question = *question;
 	mailbox->asked = number;
 	if (mailbox->worker_sleeps)
-		syscall(SYS_futex, &mailbox->asked, FUTEX_WAKE, 1);
+		wake(mailbox);
+	atomic_store_explicit(&control->asked_ns, clock_now(), memory_order_relaxed);
 	if (!question->spin ||
 	    !spin_for_answer(mailbox, number, MIN(start + CALL_SPIN_NS, deadline))) {
 		mailbox->caller_sleeps = true;
@@ -231,23 +269,20 @@ bool remote_sample(struct remote *remote)
 	int r = ring(remote);
 
 	while (r == 0 && remote->control->samples_taken != wanted)
-		r = doze(remote);
+		r = doze(remote, -1);
 	return r == 0;
 }
 
-static void trim(struct mailbox *mailbox, size_t offset, size_t size, size_t *used)
-{
-	const size_t kept = roundup(size, MAILBOX_INPUT);
-
-	if (*used > TRIM_ABOVE && size < *used / 2) {
-		madvise((char *)mailbox + offset + kept, STINT_DATA_MAX - kept, MADV_REMOVE);
-		*used = 0;
-	}
-	*used = MAX(*used, size);
-}
-
+/* The output's pages count against the worker's memory, so no later call may find many of them. */
 void remote_trim(struct remote *remote, size_t input_size, size_t output_size)
 {
-	trim(remote->mailbox, MAILBOX_INPUT, input_size, &remote->input_used);
-	trim(remote->mailbox, MAILBOX_OUTPUT, output_size, &remote->output_used);
+	char *mailbox = (char *)remote->mailbox;
+
+	if (remote->input_used > TRIM_ABOVE && input_size < remote->input_used / 2) {
+		madvise(mailbox + MAILBOX_INPUT, STINT_DATA_MAX, MADV_REMOVE);
+		remote->input_used = input_size = 0;
+	}
+	remote->input_used = MAX(remote->input_used, input_size);
+	if (output_size > TRIM_ABOVE)
+		madvise(mailbox + MAILBOX_OUTPUT, STINT_DATA_MAX, MADV_REMOVE);
 }

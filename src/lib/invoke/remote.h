@@ -26,7 +26,8 @@ struct remote {
 	size_t binding_count;
 	uint64_t buffers_epoch;
 	uint64_t buffer_ids[CALL_BUFFERS_MAX + 1];
-	size_t input_used, output_used; /* of the mailbox's room, at most */
+	size_t unloads_seen;
+	size_t input_used; /* of the mailbox's room, at most */
 };
 
 enum reply {
@@ -55,5 +56,5 @@ bool remote_sample(struct remote *remote);
 /* The worker's last words, for the caller to free. */
 char *remote_text(const struct remote *remote);
 
-/* Gives back the pages of the mailbox that a much larger call has left. */
+/* After a call: gives back the pages of a large one. */
 void remote_trim(struct remote *remote, size_t input_size, size_t output_size);

@@ -13,7 +13,9 @@ int seat_start_worker(const stint_invoker *invoker, const struct seat *seat, boo
 
 	return r < 0 ? r
 		     : remote_start(invoker->supervisor, &invoker->request,
-				    (struct worker_order){seat->id, aside}, ret);
+				    (struct worker_order){seat->id, (uint32_t)invoker->seat_count,
+							  aside},
+				    ret);
 }
 
 /* With NULL, the spare takes over. Gives whether the seat has a worker then. */
@@ -58,8 +60,7 @@ static int start_in_place(stint_invoker *invoker, struct seat *seat)
 	return r;
 }
 
-/* Without a spare, the next is ordered at once, while the old one may still hold the core for it.
- */
+/* Without a spare, the next is ordered at once, to be ready by the next call. */
 static void replace(stint_invoker *invoker, struct seat *seat)
 {
 	if (!install(invoker, seat, NULL))

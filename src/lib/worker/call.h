@@ -6,6 +6,7 @@
 struct function {
 	stint_function *init, *run, *check;
 	void *data;
+	void *object; /* from dlopen, or NULL */
 };
 
 struct stint_call {
@@ -37,8 +38,10 @@ int registry_check_name(const char *name);
 int registry_find(const char *name, struct function *ret);
 /* Gives whether all have succeeded. */
 bool registry_set_up(struct stint_call *call);
-/* Opens a shared object for good, and finds SYMBOL, SYMBOL_init and SYMBOL_check in it. */
+/* Opens a shared object, and finds SYMBOL, SYMBOL_init and SYMBOL_check in it. */
 int registry_load(const char *name, int object, const char *symbol, struct function *ret);
+
+void registry_unload(struct function *function);
 
 /* serve.c */
 

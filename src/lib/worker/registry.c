@@ -1,50 +1,41 @@
-/* This process's functions, by name. */
+/* This process's functions, by name. They are only added, with no lock that a fork could copy. */
 #include <dlfcn.h>
-#include <pthread.h>
-#include <search.h>
 #include <stdio.h>
 
 #include "base/error.h"
 #include "lib/worker/call.h"
 
 #define SETUPS_MAX 64
+#define BUCKETS 256
 
 struct listing {
-	const char *name;
+	struct listing *next;
 	struct function function;
+	stint_function *_Atomic check;
+	char name[];
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *entries;
-static struct function setups[SETUPS_MAX];
+static struct listing *_Atomic buckets[BUCKETS];
+static struct {
+	stint_function *_Atomic run; /* set last */
+	void *data;
+} setups[SETUPS_MAX];
 static atomic_size_t setup_count;
 
-static void take_lock(void)
+static struct listing *_Atomic *bucket_of(const char *name)
 {
-	pthread_mutex_lock(&lock);
+	unsigned hash = 0;
+
+	while (*name)
+		hash = hash * 31 + (unsigned char)*name++;
+	return &buckets[hash % BUCKETS];
 }
 
-static void drop_lock(void)
+static struct listing *find_from(struct listing *listing, const char *name)
 {
-	pthread_mutex_unlock(&lock);
-}
-
-/* A forked child must not inherit the lock from a thread that it does not have. */
-__attribute__((constructor)) static void survive_forks(void)
-{
-	pthread_atfork(take_lock, drop_lock, drop_lock);
-}
-
-static int compare(const void *a, const void *b)
-{
-	return strcmp(((const struct listing *)a)->name, ((const struct listing *)b)->name);
-}
-
-static struct listing *find(const char *name)
-{
-	struct listing **found = tfind(&(struct listing){.name = name}, &entries, compare);
-
-	return found ? *found : NULL;
+	while (listing && !streq(listing->name, name))
+		listing = listing->next;
+	return listing;
 }
 
 static int unknown(const char *name)
@@ -68,67 +59,60 @@ int registry_check_name(const char *name)
 int stint_register(const char *name, stint_function *function, stint_function *init, void *data)
 {
 	int r = function ? registry_check_name(name) : error_set(EINVAL, "the function is NULL");
-	struct listing *entry = r < 0 ? NULL : malloc(sizeof *entry + strlen(name) + 1), **found;
+	struct listing *listing = r < 0 ? NULL : calloc(1, sizeof *listing + strlen(name) + 1);
 
-	if (!entry)
+	if (!listing)
 		return r < 0 ? r : error_no_memory();
-	*entry = (struct listing){memcpy(entry + 1, name, strlen(name) + 1),
-				  {.init = init, .run = function, .data = data}};
-	take_lock();
-	found = tsearch(entry, &entries, compare);
-	r = !found ? error_no_memory() : *found != entry ? taken(name) : 0;
-	drop_lock();
-	if (r < 0)
-		free(entry);
-	return r;
+	memcpy(listing->name, name, strlen(name) + 1);
+	listing->function = (struct function){.init = init, .run = function, .data = data};
+	/* A failed exchange updates `next`. */
+	while (!find_from(listing->next, name))
+		if (atomic_compare_exchange_weak(bucket_of(name), &listing->next, listing))
+			return 0;
+	free(listing);
+	return taken(name);
 }
 
 int stint_register_check(const char *name, stint_function *check)
 {
 	int r = registry_check_name(name);
-	struct listing *entry;
+	struct listing *listing = r < 0 ? NULL : find_from(*bucket_of(name), name);
 
-	if (r < 0)
-		return r;
-	take_lock();
-	entry = find(name);
-	if (entry)
-		entry->function.check = check;
-	drop_lock();
-	return entry ? 0 : unknown(name);
+	if (!listing)
+		return r < 0 ? r : unknown(name);
+	listing->check = check;
+	return 0;
 }
 
 int stint_register_setup(stint_function *setup, void *data)
 {
-	int r = 0;
+	const size_t place = setup ? setup_count++ : SETUPS_MAX;
 
-	take_lock();
-	if (!setup || setup_count == SETUPS_MAX) {
-		r = error_set(EINVAL, "a set-up must not be NULL, and there may be %d", SETUPS_MAX);
-	} else {
-		setups[setup_count] = (struct function){.run = setup, .data = data};
-		setup_count++;
-	}
-	drop_lock();
-	return r;
+	if (place >= SETUPS_MAX)
+		return error_set(EINVAL, "a set-up must not be NULL, and there may be %d",
+				 SETUPS_MAX);
+	setups[place].data = data;
+	setups[place].run = setup;
+	return 0;
 }
 
 int registry_find(const char *name, struct function *ret)
 {
-	const struct listing *entry;
+	const struct listing *listing = find_from(*bucket_of(name), name);
 
-	take_lock();
-	entry = find(name);
-	if (entry)
-		*ret = entry->function;
-	drop_lock();
-	return entry ? 0 : unknown(name);
+	if (!listing)
+		return unknown(name);
+	*ret = listing->function;
+	ret->check = listing->check;
+	return 0;
 }
 
 bool registry_set_up(struct stint_call *call)
 {
-	for (size_t i = 0; i < setup_count; i++)
-		if (!call_step(call, &setups[i], STEP_RUN))
+	for (size_t i = 0; i < SETUPS_MAX && setups[i].run; i++)
+		if (!call_step(call,
+			       &(struct function){.run = setups[i].run, .data = setups[i].data},
+			       STEP_RUN))
 			return false;
 	return true;
 }
@@ -170,9 +154,16 @@ int registry_load(const char *name, int object, const char *symbol, struct funct
 	}
 	*ret = (struct function){find_symbol(handle, symbol, "_init"),
 				 find_symbol(handle, symbol, ""),
-				 find_symbol(handle, symbol, "_check"), NULL};
+				 find_symbol(handle, symbol, "_check"), NULL, handle};
 	if (ret->run)
 		return 0;
 	dlclose(handle);
 	return error_set(ENOENT, "the object of \"%s\" has no symbol %s", name, symbol);
+}
+
+void registry_unload(struct function *function)
+{
+	if (function->object)
+		dlclose(function->object);
+	*function = (struct function){0};
 }

@@ -118,6 +118,10 @@ static void answer_question(struct server *server, const struct question *questi
 		r = find(server, question->step == STEP_LOAD, answer);
 	else if (question->step == STEP_ATTACH)
 		r = attach(server, &question->input);
+	else if (question->step == STEP_UNLOAD)
+		registry_unload((struct function *)server->functions.data + question->function);
+	else if (question->step == STEP_FLUSH)
+		fflush(stdout);
 	else
 		run(server, question, answer);
 	if (r < 0) {
@@ -126,29 +130,22 @@ static void answer_question(struct server *server, const struct question *questi
 	}
 }
 
-static uint32_t await_question(struct mailbox *mailbox, uint32_t last, bool spin)
+/* Only the next number counts, so that a stray write of a function's asks nothing. */
+static void await_question(struct mailbox *mailbox, uint32_t number, bool spin)
 {
 	const uint64_t give_up = spin ? clock_now() + CALL_SPIN_NS : 0;
 	uint32_t asked;
 
 	for (unsigned turns = 1; spin; turns++) {
-		if ((asked = mailbox->asked) != last)
-			return asked;
+		if (mailbox->asked == number)
+			return;
 		spin_pause();
 		spin = turns % 64 != 0 || clock_now() < give_up;
 	}
 	mailbox->worker_sleeps = true;
-	while ((asked = mailbox->asked) == last)
-		syscall(SYS_futex, &mailbox->asked, FUTEX_WAIT, last, NULL);
+	while ((asked = mailbox->asked) != number)
+		syscall(SYS_futex, &mailbox->asked, FUTEX_WAIT, asked, NULL);
 	mailbox->worker_sleeps = false;
-	return asked;
-}
-
-/* A worker is ended by SIGKILL, which would lose what the function printed. */
-static void flush_output(void)
-{
-	if (__fpending(stdout) > 0)
-		fflush(stdout);
 }
 
 static _Noreturn void serve(struct server *server)
@@ -156,17 +153,20 @@ static _Noreturn void serve(struct server *server)
 	struct mailbox *mailbox = server->mailbox;
 	struct question question = {0};
 
-	for (uint32_t number = 0;;) {
+	for (uint32_t number = 1;; number++) {
 		struct answer answer = {0};
 
-		number = await_question(mailbox, number, question.spin);
+		await_question(mailbox, number, question.spin);
 		question = mailbox->question;
+		atomic_store_explicit(&mailbox->begun_ns, clock_now(), memory_order_relaxed);
 		answer_question(server, &question, &answer);
-		flush_output();
+		/* A worker is ended by SIGKILL, which would lose it. */
+		answer.unflushed = __fpending(stdout) > 0;
 		mailbox->answer = answer;
 		mailbox->answered = number;
-		if (mailbox->caller_sleeps)
-			eventfd_write(FD(ANSWERED), 1);
+		/* A function has closed it. The caller notices the exit, and finds the answer. */
+		if (mailbox->caller_sleeps && eventfd_write(FD(ANSWERED), 1) < 0)
+			_exit(EXIT_FAILURE);
 	}
 }
 
@@ -209,7 +209,7 @@ void stint_worker_main(int argc, char **argv)
 	}
 	begin_call(&server, &(struct question){0});
 	server.mailbox->answer.error = registry_set_up(&server.call) ? 0 : ECANCELED;
-	flush_output();
+	fflush(stdout);
 	eventfd_write(FD(ANSWERED), 1);
 	serve(&server);
 }
