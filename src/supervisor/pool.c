@@ -102,8 +102,8 @@ static void remember(struct pool *pool, const struct buffer *key)
 	oldest->used_ns = clock_now();
 }
 
-static int prepare(struct pool *pool, const struct plan *plan, const cpu_set_t *cpus, struct shelf *shelf,
-		   struct box **ret)
+static int prepare(struct pool *pool, const struct plan *plan, const cpu_set_t *cpus,
+		   struct shelf *shelf, struct box **ret)
 {
 	static const cpu_set_t anywhere;
 	struct box *box;
@@ -121,7 +121,8 @@ static int prepare(struct pool *pool, const struct plan *plan, const cpu_set_t *
 	return r;
 }
 
-void pool_refill(struct pool *pool, const struct buffer *key, const struct plan *plan, const cpu_set_t *cpus)
+void pool_refill(struct pool *pool, const struct buffer *key, const struct plan *plan,
+		 const cpu_set_t *cpus)
 {
 	struct shelf *shelf = find(pool, key);
 

@@ -14,7 +14,8 @@ void pool_free(struct pool *pool);
 struct box *pool_take(struct pool *pool, const struct buffer *key);
 
 /* After a run: prepares boxes for its plan on these CPUs, unless that was the plan's first. */
-void pool_refill(struct pool *pool, const struct buffer *key, const struct plan *plan, const cpu_set_t *cpus);
+void pool_refill(struct pool *pool, const struct buffer *key, const struct plan *plan,
+		 const cpu_set_t *cpus);
 
 /* Discards what has been idle too long, and gives the instant at which to call it again. */
 uint64_t pool_expire(struct pool *pool);
