@@ -1,6 +1,7 @@
 /* Timed calls: verdicts, limits and figures. */
 #include "support/functions.h"
 
+#include <poll.h>
 #include <sys/wait.h>
 
 #define LONG slow_ms(20000)
@@ -265,10 +266,12 @@ TEST(a_worker_that_cannot_wake_its_caller_is_replaced)
 	}
 }
 
+static int dawdle_ms;
+
 static void dawdle(int number)
 {
 	(void)number;
-	sleep_ns(slow_ms(30));
+	poll(NULL, 0, dawdle_ms);
 }
 
 TEST(a_delay_in_the_caller_is_not_the_functions)
@@ -277,7 +280,8 @@ TEST(a_delay_in_the_caller_is_not_the_functions)
 	struct stint_result result = STINT_INIT(stint_result);
 	int late = 0;
 
-	signal(SIGALRM, dawdle);
+	dawdle_ms = (int)(slow_ms(30) / MS(1));
+	sigaction(SIGALRM, &(struct sigaction){.sa_handler = dawdle}, NULL);
 	for (int i = 0; i < rounds(60); i++) {
 		const uint64_t end = clock_now() + slow_ms(2);
 

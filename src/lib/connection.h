@@ -3,6 +3,7 @@
 
 #include <stint/run.h>
 
+#include "base/error.h"
 #include "model/request.h"
 
 struct stint_supervisor {
@@ -11,7 +12,14 @@ struct stint_supervisor {
 };
 
 /* Gives a failure of a channel to the supervisor its message. */
-int connection_failure(int error);
+static inline int connection_failure(int error)
+{
+	return error == -EPIPE
+		       ? error_set(
+				 EPIPE,
+				 "the supervisor has ended, or is out of descriptors (ulimit -Hn)")
+		       : error;
+}
 
 /* Sends a packed request, with these descriptors in place of the message's own. */
 int connection_submit(int channel, const struct buffer *body, const int fds[REQUEST_REPLY],

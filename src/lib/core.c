@@ -9,15 +9,6 @@
 #include "lib/connection.h"
 #include "model/request.h"
 
-int connection_failure(int error)
-{
-	return error == -EPIPE
-		       ? error_set(
-				 EPIPE,
-				 "the supervisor has ended, or is out of descriptors (ulimit -Hn)")
-		       : error;
-}
-
 static int check_options(const struct stint_options *options)
 {
 	if (options && options->size < sizeof *options)

@@ -38,11 +38,12 @@ int connection_submit(int channel, const struct buffer *body, const int fds[REQU
 	all[REQUEST_REPLY] = reply;
 	if (r >= 0)
 		r = channel_send(channel, WIRE_REQUEST, body->data, body->size, all, LENGTH(all));
-	if (r < 0)
+	if (r < 0) {
 		stint_job_free(job);
-	else
-		*ret = job;
-	return connection_failure(r);
+		return connection_failure(r);
+	}
+	*ret = job;
+	return 0;
 }
 
 static int read_answer(const struct message *answer, struct stint_report *ret)
@@ -55,7 +56,7 @@ static int read_answer(const struct message *answer, struct stint_report *ret)
 int stint_run(stint_supervisor *supervisor, const char *const command[],
 	      const struct stint_spec *spec, struct stint_report *report)
 {
-	stint_job *job;
+	stint_job *job = NULL;
 	int r = check_report(report);
 
 	if (r < 0 || (r = stint_start(supervisor, command, spec, &job)) < 0)

@@ -210,11 +210,11 @@ static int64_t setups;
 
 FUNCTION(set_up)
 {
+	const char *spins = getenv("SET_UP_SPINS");
+
 	setups++;
-	if (getenv("SET_UP_SPINS"))
-		for (uint64_t end = clock_now() + strtoull(getenv("SET_UP_SPINS"), NULL, 10);
-		     clock_now() < end;)
-			;
+	for (uint64_t end = clock_now() + strtoull(spins ?: "0", NULL, 10); clock_now() < end;)
+		;
 	return getenv("SET_UP_FAILS") ? stint_call_fail(call, "no device") : 0;
 }
 
