@@ -104,7 +104,9 @@ TEST(threads_on_one_core_wait_for_each_other)
 	need_bpf();
 	struct run *run = box("$PAYLOAD burn 1 4 50");
 
-	expect_between(number(run, "sched.running_ns"), MS(190), number(run, "wall_ns") + MS(1));
+	/* The first thread's clock also has the time before the exec. */
+	expect_between(number(run, "sched.running_ns"), MS(200) - slow_ms(10),
+		       number(run, "wall_ns") + MS(1));
 	expect_at_least(number(run, "sched.waiting_ns"), MS(100));
 	expect_between(number(run, "sched.preemptions"), 1, number(run, "sched.switches"));
 }
