@@ -9,12 +9,6 @@ static struct run *hold(const char *options)
 	return run;
 }
 
-static struct run *release(struct run *run)
-{
-	kill(run->pid, SIGTERM);
-	return finish(run);
-}
-
 static size_t cpu_count(const struct run *run)
 {
 	return json_array_size(field(run, "placement.cpus"));
@@ -80,7 +74,7 @@ TEST(separate_processes_get_separate_cores)
 	need_cores(2);
 	struct run *first = hold(""), *second = placed("");
 
-	assert_string_not_equal(field_line(release(first), "placement.cpus"), second->out);
+	assert_string_not_equal(field_line(terminate(first), "placement.cpus"), second->out);
 	expect_true(boolean(first, "placement.exclusive"));
 	expect_true(boolean(second, "placement.exclusive"));
 }
@@ -90,7 +84,7 @@ TEST(boxes_that_shared_a_core_all_say_so)
 	struct run *first = hold("--cores all"), *second = placed("");
 
 	expect_true(!boolean(second, "placement.exclusive"));
-	expect_true(!boolean(release(first), "placement.exclusive"));
+	expect_true(!boolean(terminate(first), "placement.exclusive"));
 }
 
 TEST(a_pipeline_longer_than_the_cores_does_not_deadlock)
@@ -135,11 +129,11 @@ TEST(a_lease_ends_with_its_holder)
 
 TEST(a_queued_run_can_be_cancelled)
 {
-	struct run *holder = hold("--cores all"), *waiter = release(start_queued());
+	struct run *holder = hold("--cores all"), *waiter = terminate(start_queued());
 
 	expect_status(waiter, 128 + SIGTERM);
 	expect_equal(waiter->out, "");
-	expect_true(boolean(release(holder), "placement.exclusive"));
+	expect_true(boolean(terminate(holder), "placement.exclusive"));
 }
 
 int main(void)

@@ -55,3 +55,18 @@ const char *error_message(void)
 {
 	return message;
 }
+
+void error_keep(struct kept_error *kept, int code)
+{
+	if (kept->code)
+		return;
+	kept->code = code;
+	memcpy(kept->message, message, strlen(message) + 1);
+}
+
+int error_recall(const struct kept_error *kept)
+{
+	if (kept->code)
+		error_format("%s", kept->message);
+	return kept->code;
+}

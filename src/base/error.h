@@ -10,6 +10,17 @@ int error_format_errno(const char *format, ...) PRINTF_LIKE(1, 2);
 void error_prepend(const char *format, ...) PRINTF_LIKE(1, 2);
 const char *error_message(void);
 
+/* A failure that has to outlast other calls. `code` is 0 while there is none. */
+struct kept_error {
+	int code;
+	char message[ERROR_MAX];
+};
+
+/* Keeps the current message with this negative errno, unless one is kept already. */
+void error_keep(struct kept_error *kept, int code);
+/* Makes it current again, and gives its code. */
+int error_recall(const struct kept_error *kept);
+
 /* These are macros so that compilers and analysers see that the result is negative. */
 
 /* Sets the message, and gives -code. */

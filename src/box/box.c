@@ -1,6 +1,7 @@
 #include "box/box.h"
 
 #include <sys/mman.h>
+#include <sys/pidfd.h>
 #include <sys/wait.h>
 
 #include "base/strv.h"
@@ -50,8 +51,7 @@ void box_discard(struct box *box)
 	if (box->empty)
 		remove_group(box);
 	if (box->init > 0)
-		box->exit =
-			(struct source){(int)syscall(SYS_pidfd_open, box->init, 0), destroy, box};
+		box->exit = (struct source){pidfd_open(box->init, 0), destroy, box};
 	if (box->exit.fd < 0 || loop_add(box->yard->loop, &box->exit, EPOLLIN) < 0)
 		destroy(box);
 }

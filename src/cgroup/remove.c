@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/pidfd.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -46,11 +46,11 @@ static void kill_batch(int dir, const pid_t *pids, size_t count)
 	const char *members;
 
 	for (size_t i = 0; i < count; i++)
-		pidfds[i] = (int)syscall(SYS_pidfd_open, pids[i], 0);
+		pidfds[i] = pidfd_open(pids[i], 0);
 	members = list_members(dir, &storage);
 	for (size_t i = 0; i < count; i++) {
 		if (pidfds[i] >= 0 && is_listed(members, pids[i]))
-			syscall(SYS_pidfd_send_signal, pidfds[i], SIGKILL, NULL, 0);
+			pidfd_send_signal(pidfds[i], SIGKILL, NULL, 0);
 		fd_close(&pidfds[i]);
 	}
 }

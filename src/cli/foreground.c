@@ -23,8 +23,7 @@ static struct foreground {
 	uint64_t interrupted_ns, resumed_ns;
 	int fatal_signal;
 
-	int result;
-	char message[ERROR_MAX];
+	struct kept_error failure;
 	struct stint_report *report;
 } foreground = {.signals.fd = -1, .terminal.fd = -1};
 
@@ -32,9 +31,8 @@ static void on_done(struct job_owner *owner, int result, struct stint_report *re
 {
 	(void)owner;
 	terminal_restore(&foreground.terminal, result < 0 || report->exit_code == STINT_UNKNOWN);
-	foreground.result = result;
 	if (result < 0) {
-		memcpy(foreground.message, error_message(), strlen(error_message()) + 1);
+		error_keep(&foreground.failure, result);
 		return;
 	}
 	if (report->verdict == STINT_CANCELLED)
@@ -154,9 +152,7 @@ int foreground_run(const char *const *command, const struct stint_spec *spec,
 	while (r >= 0 && foreground.owner.job)
 		r = supervisor_step(foreground.supervisor);
 	if (r >= 0)
-		return foreground.result < 0
-			       ? error_set(-foreground.result, "%s", foreground.message)
-			       : 0;
+		return error_recall(&foreground.failure);
 	/* The job must not outlive the caller's report. */
 	supervisor_free(pointer_take(&foreground.supervisor));
 	foreground.fatal_signal = 0;

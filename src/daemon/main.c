@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/pidfd.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/config.h"
 #include "base/error.h"
@@ -116,7 +116,7 @@ static int watch_caller(struct service *service)
 	socklen_t size = sizeof caller;
 
 	if (getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &caller, &size) < 0 ||
-	    (service->caller_exit.fd = (int)syscall(SYS_pidfd_open, caller.pid, 0)) < 0)
+	    (service->caller_exit.fd = pidfd_open(caller.pid, 0)) < 0)
 		return error_errno("cannot watch the caller");
 	if (getppid() != caller.pid)
 		return error_set(ESRCH, "the caller has gone");

@@ -33,21 +33,27 @@ static int store_piped(int *answer)
 	return io_write_all(*answer, text.data, text.size);
 }
 
+/* A file that has no name cannot show in the box. */
+static bool add_secret(struct trial *trial, int file, const struct stat *status)
+{
+	char real[PATH_MAX];
+
+	return status->st_nlink == 0 ||
+	       (realpath(path_of_fd(file).text, real) && strv_append(&trial->secrets, real) >= 0);
+}
+
 static int open_answer(struct trial *trial, struct request *program)
 {
 	const struct stint_spec *spec = &program->spec;
 	int *answer = &trial->papers[PAPER_ANSWER];
 	struct stat status;
-	char real[PATH_MAX];
 
 	*answer = fd_take(&program->answer);
 	if (fstat(*answer, &status) < 0)
 		return error_errno("%s", spec->expect);
 	if (!S_ISREG(status.st_mode))
 		return store_piped(answer) < 0 ? error_wrap(-EINVAL, "%s", spec->expect) : 0;
-	/* A file that has no name cannot show in the box. */
-	if (status.st_nlink > 0 &&
-	    (!realpath(path_of_fd(*answer).text, real) || strv_append(&trial->secrets, real) < 0))
+	if (!add_secret(trial, *answer, &status))
 		return error_errno("cannot hide %s", spec->expect);
 	if (!spec->checker && !spec->interactor && tokens_check_answer(*answer) < 0)
 		return error_wrap(-EINVAL, "%s", spec->expect);
@@ -57,7 +63,6 @@ static int open_answer(struct trial *trial, struct request *program)
 static int open_input(struct trial *trial, const struct request *program)
 {
 	const int input = program->streams[STDIN_FILENO];
-	char real[PATH_MAX];
 	struct stat status;
 
 	if (fstat(input, &status) < 0)
@@ -73,8 +78,7 @@ static int open_input(struct trial *trial, const struct request *program)
 	if (trial->papers[PAPER_INPUT] < 0)
 		return error_errno("cannot keep stdin");
 	/* An interactor's input is what the program has to find out. */
-	if (program->spec.interactor && status.st_nlink > 0 &&
-	    (!realpath(path_of_fd(input).text, real) || strv_append(&trial->secrets, real) < 0))
+	if (program->spec.interactor && !add_secret(trial, input, &status))
 		return error_errno("cannot hide the input");
 	return 0;
 }

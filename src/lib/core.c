@@ -1,5 +1,5 @@
 /* stint/core.h */
-#include <sys/syscall.h>
+#include <sys/pidfd.h>
 #include <sys/wait.h>
 
 #include "base/config.h"
@@ -33,7 +33,7 @@ static int start(stint_supervisor *supervisor)
 	if (r < 0)
 		return r;
 	/* The host may reap any child, and then the pid could come to mean another process. */
-	supervisor->process = (int)syscall(SYS_pidfd_open, pid, 0);
+	supervisor->process = pidfd_open(pid, 0);
 	if (supervisor->process >= 0)
 		return 0;
 	r = error_errno("cannot watch the supervisor");

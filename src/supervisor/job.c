@@ -31,19 +31,10 @@ struct job {
 	/* While above 0, the job is not concluded: a run can end inside a call that it makes. */
 	int holds;
 
-	int error; /* the first failure to run a part */
-	char message[ERROR_MAX];
+	struct kept_error failure; /* the first to run a part */
 };
 
 static void on_done(void *data, const struct run *run, int result, struct stint_report *report);
-
-static void fail(struct job *job, int error)
-{
-	if (job->error)
-		return;
-	job->error = error;
-	memcpy(job->message, error_message(), strlen(error_message()) + 1);
-}
 
 static bool is_running(const struct job *job, enum part part)
 {
@@ -71,7 +62,7 @@ static int on_placed(void *data)
 
 	if (job->runs[INTERACTOR])
 		start_judge(job, INTERACTOR);
-	return job->error ? error_set(-job->error, "%s", job->message) : 0;
+	return error_recall(&job->failure);
 }
 
 static void on_suspended(void *data, uint64_t at_ns)
@@ -88,7 +79,7 @@ static struct stint_report *attach_report(struct job *job, enum part part)
 	struct stint_report *copy = malloc(sizeof *copy);
 
 	if (!copy) {
-		fail(job, error_no_memory());
+		error_keep(&job->failure, error_no_memory());
 		return NULL;
 	}
 	*copy = job->reports[part];
@@ -111,10 +102,10 @@ static void deliver(struct job *job)
 	struct stint_report *report = &job->reports[PROGRAM];
 	struct job_owner *owner = job->owner;
 	struct stint_report delivered = *report;
-	int result = job->error        ? error_set(-job->error, "%s", job->message)
-		     : report->message ? 0
-				       : error_no_memory();
+	int result = error_recall(&job->failure);
 
+	if (result >= 0 && !report->message)
+		result = error_no_memory();
 	report_init(report);
 	TAILQ_REMOVE(&job->supervisor->jobs, job, link);
 	for (enum part part = 0; part < PARTS; part++) {
@@ -147,7 +138,7 @@ static void judge(struct job *job)
 		start_judge(job, CHECKER);
 	else if (job->request->capture && !job->started[CHECKER])
 		trial_compare(&job->trial, report);
-	if (job->started[CHECKER] && !job->runs[CHECKER] && !job->error &&
+	if (job->started[CHECKER] && !job->runs[CHECKER] && !job->failure.code &&
 	    (report->checker = attach_report(job, CHECKER)))
 		judge_rule(&job->trial.checker, report->checker, report);
 }
@@ -159,7 +150,7 @@ static bool is_busy(const struct job *job)
 
 static void release(struct job *job)
 {
-	if (job->holds == 1 && !job->error && !is_busy(job))
+	if (job->holds == 1 && !job->failure.code && !is_busy(job))
 		judge(job);
 	if (--job->holds == 0 && !is_busy(job))
 		deliver(job);
@@ -213,7 +204,8 @@ static void on_done(void *data, const struct run *run, int result, struct stint_
 		report_decide(&job->reports[part], STINT_ERROR, STATUS_ERROR, "%s",
 			      error_message());
 	else if (result < 0)
-		fail(job, part == PROGRAM ? result : error_wrap(result, "--interactor"));
+		error_keep(&job->failure,
+			   part == PROGRAM ? result : error_wrap(result, "--interactor"));
 	else if (run->launched)
 		keep_files(job, part, run->box->scratch);
 	if (job->started[INTERACTOR] && part != CHECKER)
@@ -267,7 +259,7 @@ void job_start(struct supervisor *supervisor, struct request *request, struct jo
 	r = plan(job);
 	job->started[PROGRAM] = r >= 0;
 	if (r < 0)
-		fail(job, r);
+		error_keep(&job->failure, r);
 	else
 		run_start(job->runs[PROGRAM], &hooks, job);
 	release(job);

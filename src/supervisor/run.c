@@ -66,6 +66,7 @@ static void finish(struct run *run, int result)
 
 	report_release(&report);
 	box_discard(pointer_take(&run->box));
+	/* A supervisor that is closing has freed its pool, though the run has a key. */
 	if (supervisor->pool && run->key.size > 0 && ran && result >= 0)
 		refill(run);
 	run_free(run);

@@ -167,3 +167,9 @@ void describe_runs(void)
 			fprintf(stderr, "(status %d)\n", run->status);
 	}
 }
+
+struct run *terminate(struct run *run)
+{
+	kill(run->pid, SIGTERM);
+	return finish(run);
+}

@@ -121,6 +121,8 @@ const char *box_ok(const char *pattern, ...) PRINTF_LIKE(1, 2);
 void await_output(const struct run *run, const char *text);
 bool has_ended(const struct run *run);
 struct run *finish(struct run *run);
+/* Sends stint SIGTERM, and finishes. */
+struct run *terminate(struct run *run);
 /* For a caller that has waited for the process itself. */
 struct run *finish_collected(struct run *run, int wait_status);
 /* Prints the latest runs' commands, output and reports. */

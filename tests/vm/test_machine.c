@@ -9,12 +9,6 @@ static struct run *hold(const char *arguments)
 	return run;
 }
 
-static struct run *release(struct run *run)
-{
-	kill(run->pid, SIGTERM);
-	return finish(run);
-}
-
 static int first_cpu(const struct run *run)
 {
 	return json_integer_value(json_array_get(field(run, "placement.cpus"), 0));
@@ -28,7 +22,7 @@ TEST(a_lease_takes_both_threads_of_its_core)
 
 	expect_equal(box_ok("--cores 3 --smt $PAYLOAD cpus"), "[0,1,4,5,6,7]\n");
 	released = clock_now();
-	expect_true(boolean(release(holder), "placement.exclusive"));
+	expect_true(boolean(terminate(holder), "placement.exclusive"));
 	expect_at_least(atoll(finish(sibling)->out), released);
 }
 
@@ -41,7 +35,7 @@ TEST(four_boxes_get_four_cores_and_a_fifth_shares)
 		holders[i] = hold("$PAYLOAD wait");
 	expect_true(!boolean(box("true"), "placement.exclusive"));
 	for (size_t i = 0; i < LENGTH(holders); i++)
-		cores |= 1U << first_cpu(release(holders[i])) / 2;
+		cores |= 1U << first_cpu(terminate(holders[i])) / 2;
 	assert_int_equal(cores, 0xf);
 }
 
@@ -56,7 +50,7 @@ TEST(two_cores_come_from_one_node)
 	struct run *holder = hold("--cpuset 0 $PAYLOAD wait");
 
 	expect_equal(box_ok("--cores 2 $PAYLOAD cpus"), "[4,6]\n");
-	release(holder);
+	terminate(holder);
 }
 
 /* By the kernel's count of where the pages of the program's largest mapping are. */
@@ -68,7 +62,7 @@ static void expect_pages_on(const char *options, int node)
 	WAIT_UNTIL(*(mapping = shell("grep -E 'anon=8[0-9]{3} ' /proc/%d/numa_maps",
 				     deepest_descendant(run->pid))
 				       ->out));
-	expect_equal(field_line(release(run), "placement.nodes"), format("[%d]\n", node));
+	expect_equal(field_line(terminate(run), "placement.nodes"), format("[%d]\n", node));
 	expect_contains(mapping, format(" N%d=", node));
 	expect_lacks(mapping, format(" N%d=", !node));
 }
