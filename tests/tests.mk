@@ -6,9 +6,8 @@ TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c tests/unit/test_*.c
 PAYLOAD := $(BUILD)/tests/payload
 USE_LIBRARY = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lstint
 CMOCKA = $(shell $(PKG_CONFIG) --libs cmocka)
-CLI_PARTS := $(patsubst %,$(BUILD)/obj/src/cli/%.o,arguments output summary)
 
-$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(CLI_PARTS) $(INTERNAL)
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(INTERNAL)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(CMOCKA) $(LIBS)
 
@@ -31,7 +30,7 @@ check-sanitized:
 	STINT_TEST_SLOWNESS=5 $(MAKE) BUILD=$(BUILD)/sanitized \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' check
 
--include tests/bench/bench.mk tests/vm/vm.mk tests/fuzz/fuzz.mk
+include $(wildcard tests/*/*.mk)
 
 C_FILES := $(shell find include src bpf tests examples -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^#!.*(/| )(ba)?sh$$' .ci examples packaging tests)

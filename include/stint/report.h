@@ -26,7 +26,8 @@ enum stint_verdict {
 	STINT_SYSCALL,
 	STINT_CANCELLED,
 	STINT_WRONG,
-	STINT_FAILED, /* a called function said so */
+	STINT_FAILED,  /* a called function said so */
+	STINT_SKIPPED, /* a job that it depends on did not end well */
 };
 
 /* Of a program and its interactor. */

@@ -1,14 +1,27 @@
-#include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 
 #include "base/config.h"
 #include "base/error.h"
+#include "base/private.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/entry.h"
 #include "cli/output.h"
 
 const char private_dir_from_program[] = "../libexec/stint";
+
+/* These commands are programs of their own, so that `stint run` loads none of their libraries. */
+static int command_apart(int argc, char **argv)
+{
+	char name[NAME_MAX], path[PATH_MAX];
+
+	(void)argc;
+	snprintf(name, sizeof name, "stint-%s", argv[0]);
+	private_path(name, path);
+	execv(path, argv);
+	error_format_errno("cannot start %s", path);
+	return output_failure();
+}
 
 static const struct command {
 	const char *name;
@@ -16,27 +29,12 @@ static const struct command {
 	const char *purpose;
 } commands[] = {
 	{"run", command_run, "run one command in a box, and report on it"},
+	{"bench", command_apart, "compare commands, cutting off the hopeless ones"},
+	{"batch", command_apart, "run many jobs, with dependencies, across cores or a cluster"},
 	{"policy", command_policy, "list, show, check or learn seccomp policies"},
 	{"host", command_host, "show what this host can enforce, and the fix for what it cannot"},
+	{"cache", command_apart, "list or clear stored measurements"},
 };
-
-/*
- * No file that stint opens may become a standard stream. Each stand-in is opened the wrong way
- * round, so that using it fails as using a closed descriptor does.
- */
-static int fill_closed_streams(void)
-{
-	struct pollfd streams[] = {
-		{.fd = STDIN_FILENO}, {.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
-
-	if (TEMP_FAILURE_RETRY(poll(streams, LENGTH(streams), 0)) < 0)
-		return error_errno("cannot check the standard streams");
-	for (int fd = 0; fd < (int)LENGTH(streams); fd++)
-		if ((streams[fd].revents & POLLNVAL) &&
-		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
-			return error_errno("cannot open /dev/null");
-	return 0;
-}
 
 static int print_help(void)
 {
@@ -94,21 +92,15 @@ static int dispatch(int argc, char **argv)
 	return refuse_command(argv[0]);
 }
 
+static int work(int argc, char **argv)
+{
+	if (argc > 1)
+		return dispatch(argc - 1, argv + 1);
+	error_format("no command given. Try \"stint run -t 1s -- PROGRAM\" or \"stint --help\"");
+	return output_failure();
+}
+
 int main(int argc, char **argv)
 {
-	int status;
-
-	if (fill_closed_streams() < 0)
-		return output_failure();
-	if (argc < 2) {
-		error_format(
-			"no command given. Try \"stint run -t 1s -- PROGRAM\" or \"stint --help\"");
-		return output_failure();
-	}
-	status = dispatch(argc - 1, argv + 1);
-	if (fflush(stdout) != 0 || ferror(stdout)) {
-		error_format_errno("cannot write to standard output");
-		return output_failure();
-	}
-	return status;
+	return cli_enter(work, argc, argv);
 }

@@ -36,7 +36,7 @@ static const char *const verdict_names[] = {
 	[STINT_SIGNAL] = "signal", [STINT_TIME] = "time",       [STINT_CPU_TIME] = "cpu-time",
 	[STINT_MEMORY] = "memory", [STINT_OUTPUT] = "output",   [STINT_PIDS] = "pids",
 	[STINT_DISK] = "disk",     [STINT_SYSCALL] = "syscall", [STINT_CANCELLED] = "cancelled",
-	[STINT_WRONG] = "wrong",   [STINT_FAILED] = "failed",
+	[STINT_WRONG] = "wrong",   [STINT_FAILED] = "failed",   [STINT_SKIPPED] = "skipped",
 };
 
 static const char *const enforcer_names[] = {

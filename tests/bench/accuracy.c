@@ -55,7 +55,7 @@ static void measure(const struct load *load)
 				text_of("<= %.0f us", target / US), error_of(&ours) <= target});
 }
 
-void bench_accuracy(void)
+SECTION(accuracy)
 {
 	print_heading(
 		"accuracy: the median error of the reported CPU time",

@@ -24,15 +24,21 @@ extern struct trace *trace;
 /* The text is never freed: sections are short-lived processes. */
 const char *text_of(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* The sections, a file each. */
+struct section {
+	const char *name;
+	void (*run)(void);
+};
 
-void bench_wall(void);
-void bench_cpu(void);
-void bench_accuracy(void);
-void bench_launch(void);
-void bench_library(void);
-void bench_bystander(void);
-void bench_calls(void);
+void section_add(struct section section);
+
+/* Defines a section. Each has a file of its own. */
+#define SECTION(name)                                                                              \
+	static void bench_##name(void);                                                            \
+	__attribute__((constructor)) static void add_##name(void)                                  \
+	{                                                                                          \
+		section_add((struct section){#name, bench_##name});                                \
+	}                                                                                          \
+	static void bench_##name(void)
 
 /* Never returns in a worker of that section, or of its baseline. */
 void calls_serve(int argc, char **argv);

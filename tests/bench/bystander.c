@@ -63,7 +63,7 @@ static void print_cost(const char *name, struct samples *ratios, struct samples 
 				"<= +3%", median(ratios) <= TARGET});
 }
 
-void bench_bystander(void)
+SECTION(bystander)
 {
 	struct command box = in_stint(WORDS("-t", "60s", "-c", "60s"), WORDS("sleep"));
 	struct samples unloaded = {0}, live = {0}, idle = {0};

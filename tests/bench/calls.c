@@ -193,7 +193,7 @@ static void measure_with(size_t resident, const char *title)
 	munmap(ballast, resident);
 }
 
-void bench_calls(void)
+SECTION(calls)
 {
 	measure_with(
 		10 * MIB,

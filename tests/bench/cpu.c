@@ -82,7 +82,7 @@ static void measure(const struct shape *shape, const struct command *isolate)
 				median(&their_past), NULL, false});
 }
 
-void bench_cpu(void)
+SECTION(cpu)
 {
 	struct command isolate = {0};
 	bool with_isolate;

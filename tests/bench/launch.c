@@ -69,7 +69,7 @@ static void measure(struct contender *contenders, const struct pace *pace)
 	contenders[STINT].times.count = 0;
 }
 
-void bench_launch(void)
+SECTION(launch)
 {
 	static struct contender all[] = {
 		[STINT] = {.name = "stint", .present = true},

@@ -64,7 +64,7 @@ static void measure(const struct pace *pace)
 				median(&ours) <= pace->target * median(&bare)});
 }
 
-void bench_library(void)
+SECTION(library)
 {
 	print_heading("library: the median time of stint_run on /bin/true",
 		      "With the same limits, 20 ms apart; and the mean within bursts of 300.");

@@ -13,14 +13,13 @@
 const char *stint_path, *spinner_path, *scratch_path, *trace_path;
 struct trace *trace;
 
-static const struct section {
-	const char *name;
-	void (*run)(void);
-} sections[] = {
-	{"wall", bench_wall},     {"cpu", bench_cpu},         {"accuracy", bench_accuracy},
-	{"launch", bench_launch}, {"library", bench_library}, {"bystander", bench_bystander},
-	{"calls", bench_calls},
-};
+static struct section sections[32];
+static size_t section_count;
+
+void section_add(struct section section)
+{
+	sections[section_count++] = section;
+}
 
 const char *text_of(const char *format, ...)
 {
@@ -36,11 +35,11 @@ const char *text_of(const char *format, ...)
 
 static const struct section *find_section(const char *name)
 {
-	for (size_t i = 0; i < LENGTH(sections); i++)
+	for (size_t i = 0; i < section_count; i++)
 		if (streq(name, sections[i].name))
 			return &sections[i];
 	fprintf(stderr, "bench: there is no section \"%s\". Choose from:", name);
-	for (size_t i = 0; i < LENGTH(sections); i++)
+	for (size_t i = 0; i < section_count; i++)
 		fprintf(stderr, " %s", sections[i].name);
 	fputc('\n', stderr);
 	exit(2);
@@ -114,7 +113,7 @@ static void remove_scratch(void)
 
 int main(int argc, char **argv)
 {
-	size_t count = argc > 1 ? (size_t)argc - 1 : LENGTH(sections);
+	size_t count = argc > 1 ? (size_t)argc - 1 : section_count;
 	bool good;
 
 	calls_serve(argc, argv);

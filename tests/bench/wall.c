@@ -102,7 +102,7 @@ static size_t start_load(pid_t *pids)
 	return count;
 }
 
-void bench_wall(void)
+SECTION(wall)
 {
 	struct tally tally = {0};
 	pid_t load[CPU_SETSIZE];

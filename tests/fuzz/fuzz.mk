@@ -9,7 +9,7 @@ FUZZ_SEED ?= 1
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
-$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(CLI_PARTS) $(INTERNAL)
+$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(INTERNAL)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 # Each starts from the seeds alone, so that one run does not depend on the one before.
