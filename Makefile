@@ -29,7 +29,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -ffunction-sec
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed,--gc-sections $(LDFLAGS)
 BPF_LANGUAGE = -target bpf -mcpu=v3 -Ibpf -idirafter /usr/include/$(shell $(CLANG) -print-multiarch)
 LIBS = $(shell $(PKG_CONFIG) --libs libcgroup jansson libseccomp hwloc libbpf libsystemd \
-	sqlite3 snappy inih libdw) -lm
+	sqlite3 snappy inih libdw libelf) -liberty -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 POLICIES := $(sort $(wildcard policy/*.json))
@@ -39,7 +39,8 @@ folders = $(patsubst %/,%,$(sort $(dir $(wildcard $(1)/*/*.c))))
 LIBRARY_OBJECTS := $(call objects,src/lib $(call folders,src/lib))
 # Each folder in src/cli is a command that has a program of its own.
 COMMANDS_APART := $(notdir $(call folders,src/cli))
-PRIVATE_PROGRAMS := $(addprefix $(BUILD)/libexec/stint/stint-,supervisor helper worker $(COMMANDS_APART))
+RECORDER := $(if $(wildcard src/recorder/main.c),recorder)
+PRIVATE_PROGRAMS := $(addprefix $(BUILD)/libexec/stint/stint-,supervisor helper worker $(RECORDER) $(COMMANDS_APART))
 PROGRAMS := $(BUILD)/bin/stint $(PRIVATE_PROGRAMS)
 LIBRARIES := $(addprefix $(BUILD)/lib/,libstint.so.$(VERSION) libstint.a pkgconfig/stint.pc)
 PAGES := $(patsubst man/%.scd,$(BUILD)/man/%,$(wildcard man/*.scd))
@@ -106,7 +107,7 @@ $(GEN)/%.o: $(GEN)/%.c $(GEN)/flags
 	$(COMPILE) -c $< -o $@
 
 # Each program takes from this archive only what it calls, and so links only the libraries it needs.
-$(INTERNAL): $(filter-out %/main.o,$(call objects,src/cli $(call folders,src/cli))) $(LIBRARY_OBJECTS) \
+$(INTERNAL): $(filter-out %/main.o,$(call objects,src/cli $(call folders,src/cli) src/recorder)) $(LIBRARY_OBJECTS) \
 		$(call objects,$(INTERNAL_DIRS)) $(GEN)/config.o $(GEN)/builtin.o
 	rm -f $@
 	$(AR) qcs $@ $^
@@ -116,6 +117,7 @@ $(COMMANDS_APART:%=$(BUILD)/libexec/stint/stint-%): \
 		$(BUILD)/libexec/stint/stint-%: $(BUILD)/obj/src/cli/%/main.o $(INTERNAL)
 $(BUILD)/libexec/stint/stint-supervisor: $(call objects,src/daemon) $(INTERNAL)
 $(BUILD)/libexec/stint/stint-helper: $(call objects,src/helper) $(INTERNAL)
+$(BUILD)/libexec/stint/stint-recorder: $(BUILD)/obj/src/recorder/main.o $(INTERNAL)
 $(BUILD)/libexec/stint/stint-worker: $(call objects,src/worker src/lib/worker) $(INTERNAL)
 $(BUILD)/libexec/stint/stint-worker: private EXPORTS := -rdynamic
 $(PROGRAMS):
