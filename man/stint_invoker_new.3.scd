@@ -124,4 +124,4 @@ Also those of *stint_run*(3).
 
 # SEE ALSO
 
-*stint*(3), *stint_register*(3), *stint_invoke*(3), *stint_spec*(3), *stint*(7)
+*stint*(3), *stint_register*(3), *stint_invoke*(3), *stint_pipeline*(3), *stint_spec*(3), *stint*(7)

@@ -2,7 +2,7 @@ stint_register(3)
 
 # NAME
 
-stint_register, stint_register_check, stint_register_setup, stint_worker_main, stint_call_input, stint_call_output, stint_call_result, stint_call_fail, stint_call_state_time, stint_call_retire - offer functions in a worker
+stint_register, stint_register_check, stint_register_setup, stint_worker_main, stint_call_input, stint_call_fd, stint_call_output, stint_call_result, stint_call_fail, stint_call_state_time, stint_call_retire - offer functions in a worker
 
 # SYNOPSIS
 
@@ -18,6 +18,7 @@ int stint_register_setup(stint_function *setup, void *data);
 void stint_worker_main(int argc, char **argv);
 
 const void *stint_call_input(const stint_call *call, size_t *ret_size);
+int stint_call_fd(const stint_call *call);
 void *stint_call_output(stint_call *call, size_t size);
 const void *stint_call_result(const stint_call *call, size_t *ret_size);
 int stint_call_fail(stint_call *call, const char *format, ...);
@@ -53,13 +54,17 @@ Each returns 0 for success. Anything else fails the call.
 
 *stint_call_input*() gives the input. _ret_size_ may be NULL.
 
+*stint_call_fd*() gives the descriptor of a *stint_pipeline*(3)'s input, or -1. The
+worker closes it after the call, so give *fdopen*(3) a duplicate.
+
 *stint_call_output*() sets the output's size and gives its bytes, up to 1 GiB or the
 room that the caller gave in a shared buffer. Past that it returns NULL and fails
 the call. It may be called again, and keeps what was written; use the pointer that
 it returned last. New bytes are zeros, except in a shared buffer. To keep that
 clearing out of the timed part, set the size in _init_.
 
-Input and output that are not in a shared buffer are aligned to a page in a worker.
+Outside a pipeline, input and output that are not in a shared buffer are aligned to a
+page in a worker.
 
 *stint_call_result*() gives the output so far, as a check needs it.
 
@@ -87,4 +92,4 @@ for a name that is taken, *-ENOENT* for a check of an unknown name, and *-EINVAL
 
 # SEE ALSO
 
-*stint*(3), *stint_invoker_new*(3), *stint_invoke*(3)
+*stint*(3), *stint_invoker_new*(3), *stint_invoke*(3), *stint_pipeline*(3)

@@ -33,6 +33,9 @@ STINT_API void stint_worker_main(int argc, char **argv);
 
 STINT_API const void *stint_call_input(const stint_call *call, size_t *ret_size);
 
+/* The descriptor of a pipeline's item, or -1. It is closed after the call. */
+STINT_API int stint_call_fd(const stint_call *call);
+
 /* Sets the output's size, and gives its bytes. NULL, which fails the call, if it is too large. */
 STINT_API void *stint_call_output(stint_call *call, size_t size);
 

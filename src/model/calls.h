@@ -9,11 +9,12 @@
 
 /* In a worker's environment. The number changes with anything in this file. */
 #define WORKER_VARIABLE "STINT_WORKER"
-#define WORKER_PROTOCOL "1"
+#define WORKER_PROTOCOL "2"
 
 #define CALL_NAME_MAX 256
 #define CALL_TEXT_MAX 1024
 #define CALL_BUFFERS_MAX 256
+#define FOLLOWERS_MAX 63
 
 /* The worker gets the first WORKER_FDS, from FIRST_WORKER_FD up. Init gets them all. */
 enum call_fd {
@@ -89,7 +90,24 @@ struct question {
 	struct span input, output;
 	uint32_t function;
 	uint8_t step;
-	uint8_t spin; /* the caller has another CPU, so the worker should wait by spinning */
+	uint8_t followers;
+	bool spin : 1;   /* the caller has another CPU, so the worker should wait by spinning */
+	bool parcel : 1; /* a descriptor is part of the input */
+	bool reused : 1; /* the output's room holds an earlier call's bytes */
+};
+
+/*
+ * Further calls of the same function, which share one question to save its cost. The worker goes on
+ * to the next while they succeed and `window_ns` has not passed, and answers for the last that it
+ * began. The deadline is later by the window, so that each has its whole limit.
+ */
+struct sequel {
+	uint64_t window_ns;
+	_Atomic uint32_t passed; /* how many succeeded before the one that is running */
+	struct follower {
+		uint64_t input_offset, input_size, output_offset;
+		uint64_t previous_size; /* from the worker: of the output of the call before */
+	} followers[FOLLOWERS_MAX];
 };
 
 struct answer {
@@ -110,6 +128,7 @@ struct mailbox {
 	_Alignas(128) _Atomic uint32_t worker_sleeps, caller_sleeps;
 	_Alignas(128) _Atomic uint64_t begun_ns; /* when it last took up a question */
 	char text[CALL_TEXT_MAX];
+	struct sequel sequel;
 };
 
 /* The file is sparse. Offsets suit any page size. */

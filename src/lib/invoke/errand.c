@@ -20,18 +20,25 @@ int errand_check_result(const struct stint_result *result)
 	return 0;
 }
 
-static int place_data(const stint_invoker *invoker, const struct stint_invocation *invocation,
-		      struct question *question)
+static int place_data(const stint_invoker *invoker, struct errand *errand)
 {
+	const struct stint_invocation *invocation = errand->invocation;
 	const struct shared_table *buffers = &invoker->buffers;
+	const struct series *series = errand->series;
+	struct question *question = &errand->question;
 
 	question->input = (struct span){MAILBOX_INPUT, invocation->input_size, 0};
-	question->output = (struct span){MAILBOX_OUTPUT, STINT_DATA_MAX, 0};
+	question->output = (struct span){MAILBOX_OUTPUT,
+					 series ? invocation->output_capacity : STINT_DATA_MAX, 0};
+	question->parcel = series && series->fd >= 0;
+	question->reused = series || !invocation->output;
 	if (!shared_locate(buffers, invocation->input, invocation->input_size, &question->input) &&
 	    invocation->input_size > STINT_DATA_MAX)
 		return error_set(
 			E2BIG, "the input has %zu bytes; above 1 GiB it must be in a shared buffer",
 			invocation->input_size);
+	if (series && series->copied)
+		return 0;
 	if (invocation->output && (!shared_locate(buffers, invocation->output,
 						  invocation->output_capacity, &question->output) ||
 				   !buffers->places[question->output.buffer].writable))
@@ -45,7 +52,7 @@ static int begin(stint_invoker *invoker, struct errand *errand)
 	int r;
 
 	pthread_mutex_lock(&invoker->lock);
-	r = place_data(invoker, errand->invocation, &errand->question);
+	r = place_data(invoker, errand);
 	errand->callee = callee_find(invoker, errand->invocation->name);
 	if (r >= 0 && invoker->seat_count > 0 && !seat_take(invoker, errand))
 		r = error_set(ECANCELED, "the call was abandoned");
@@ -53,9 +60,9 @@ static int begin(stint_invoker *invoker, struct errand *errand)
 	if (r < 0 || !errand->seat)
 		return r;
 	r = seat_fill(invoker, errand->seat);
-	/* Spinning would count as the function's CPU time. */
-	errand->question.spin =
-		r >= 0 && !errand->invocation->figures && seat_may_spin(errand->seat);
+	/* Spinning would count as the function's CPU time, or take it from a series' consumer. */
+	errand->question.spin = r >= 0 && !errand->invocation->figures && !errand->series &&
+				seat_may_spin(errand->seat);
 	return r;
 }
 
@@ -76,6 +83,14 @@ int errand_run(stint_invoker *invoker, struct errand *errand, struct stint_resul
 	else
 		*result = own;
 	return MIN(r, 0);
+}
+
+void errand_abandon(stint_invoker *invoker, struct errand *errand)
+{
+	errand->abandoned = true;
+	if (errand->seat)
+		seat_doom(errand->seat);
+	pthread_cond_broadcast(&invoker->seat_freed);
 }
 
 int errand_load(stint_invoker *invoker, struct callee *callee)

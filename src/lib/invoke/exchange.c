@@ -74,7 +74,9 @@ static int ask(const stint_invoker *invoker, struct errand *errand, struct quest
 	int reply;
 
 	question.step = (uint8_t)step;
-	reply = remote_ask(remote, &question, limit_ns, answer, &wall_ns);
+	reply = remote_ask(remote, &question,
+			   limit_ns && question.followers ? limit_ns + errand->window_ns : limit_ns,
+			   answer, &wall_ns);
 	if (step == STEP_RUN)
 		result->wall_ns = wall_ns;
 	errand->unflushed = reply == REPLY_ANSWERED && answer->unflushed;
@@ -253,6 +255,8 @@ static int run(stint_invoker *invoker, struct errand *errand, struct answer *ans
 		before.sched = remote->control->sched;
 	}
 	r = ask(invoker, errand, errand->question, STEP_RUN, answer, result);
+	if (errand->series && r >= 0 && !series_take_passed(errand))
+		return r ?: judge_spoilt(remote, result);
 	if (sampled && result->function_ns >= 0 && remote_sample(remote))
 		subtract_figures(&before, remote->control, result);
 	return r;
@@ -265,7 +269,9 @@ static int take_output(struct errand *errand, uint64_t size, struct stint_result
 
 	if (size > question->output.size)
 		return judge_spoilt(remote, result);
-	if (size > 0 && !question->output.buffer) {
+	if (errand->series) {
+		series_take_output(errand, size);
+	} else if (size > 0 && !question->output.buffer) {
 		result->storage = malloc(size);
 		if (!result->storage)
 			return error_no_memory();
@@ -274,6 +280,15 @@ static int take_output(struct errand *errand, uint64_t size, struct stint_result
 	result->data = size == 0 ? NULL : result->storage ?: errand->invocation->output;
 	result->data_size = size;
 	return 0;
+}
+
+/* A worker that is being killed can still write, and its room is about to be used again. */
+static int await_end(struct remote *remote)
+{
+	CLEANUP(report_release) struct stint_report report = STINT_INIT(stint_report);
+
+	stint_cancel(remote->job);
+	return stint_wait(remote->job, STINT_FOREVER, &report);
 }
 
 int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_result *result)
@@ -285,12 +300,16 @@ int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_re
 	int r = drop_unloaded(invoker, errand, result);
 
 	if (r != 0 || (r = find_function(invoker, errand, &binding, result)) != 0 ||
-	    (r = share_buffers(invoker, errand, result)) != 0)
+	    (r = share_buffers(invoker, errand, result)) != 0 ||
+	    (question->parcel && (r = send_parcel(remote, errand->series->fd, result)) != 0))
 		return r;
 	question->function = binding.function;
 	if (!question->input.buffer && question->input.size > 0)
 		memcpy((char *)remote->mailbox + MAILBOX_INPUT, errand->invocation->input,
 		       question->input.size);
+	/* An init and a check have limits of their own. */
+	if (errand->series && !binding.traits)
+		series_offer(errand);
 	if (binding.traits & TRAIT_INIT)
 		r = ask(invoker, errand, *question, STEP_INIT, &answer, result);
 	if (r == 0 && (r = run(invoker, errand, &answer, result)) == 0)
@@ -303,5 +322,7 @@ int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_re
 		flush(invoker, errand);
 	remote_trim(remote, question->input.buffer ? 0 : question->input.size,
 		    question->output.buffer ? 0 : MIN(answer.output_size, STINT_DATA_MAX));
+	if (errand->series && question->output.buffer && remote->spent)
+		return await_end(remote) < 0 ? connection_failure(-EPIPE) : r;
 	return r;
 }

@@ -33,9 +33,32 @@ struct callee {
 	struct function local; /* without workers */
 };
 
+/* One of the calls of a series. */
+struct turn {
+	const void *input;
+	size_t input_size;
+	void *output;
+	size_t output_size; /* set if it succeeds; the rest of its room is zeros then */
+};
+
+/*
+ * Calls of one function, for which a worker is asked once. The first is the errand's invocation,
+ * whose limit and output capacity hold for each. The result is that of the turn at `passed`: those
+ * before it have succeeded, and those after it have not run. Once the errand is over, no worker
+ * that behaves writes to their outputs.
+ */
+struct series {
+	struct turn turns[1 + FOLLOWERS_MAX];
+	size_t count, passed;
+	int fd;      /* for the first, or -1 */
+	bool copied; /* the outputs are private memory, and not in a shared buffer */
+};
+
 /* One call on its way. */
 struct errand {
 	const struct stint_invocation *invocation;
+	struct series *series; /* or NULL */
+	uint64_t window_ns;    /* 0 without followers */
 	struct question question;
 	struct callee *callee; /* NULL if the name is new */
 	bool unflushed;        /* the worker holds output */
@@ -130,6 +153,8 @@ int callee_object_fd(const struct callee *callee);
 int errand_import(const struct stint_invocation *theirs, struct stint_invocation *ret);
 int errand_check_result(const struct stint_result *result);
 int errand_run(stint_invoker *invoker, struct errand *errand, struct stint_result *result);
+/* Under the lock. Ends it from another thread, along with the worker that it may have. */
+void errand_abandon(stint_invoker *invoker, struct errand *errand);
 /* Loads a new callee in one worker, and lists it if that succeeds. */
 int errand_load(stint_invoker *invoker, struct callee *callee);
 
@@ -145,10 +170,22 @@ int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_re
 
 int exchange_remember(struct remote *remote, const struct callee *callee, struct binding binding);
 
+/* series.c */
+
+/* The longest that a worker goes on starting the turns of one series. */
+#define SERIES_WINDOW (500 * STINT_USEC)
+
+/* Puts as many followers as suit one question in the mailbox. */
+void series_offer(struct errand *errand);
+/* Finds how many turns have passed, and takes their outputs. Gives false if that is spoilt. */
+bool series_take_passed(struct errand *errand);
+/* Takes the output of the turn at `passed`. */
+void series_take_output(struct errand *errand, size_t size);
+
 /* local.c */
 
 int local_set_up(void);
-int local_call(const struct errand *errand, struct stint_result *result);
+int local_call(struct errand *errand, struct stint_result *result);
 
 /* result.c */
 

@@ -6,19 +6,22 @@
 int local_set_up(void)
 {
 	char message[CALL_TEXT_MAX];
-	struct stint_call call = {.message = message};
+	struct stint_call call = {.fd = -1, .message = message};
 
 	return registry_set_up(&call) ? 0 : error_set(ECHILD, "the set-up failed: %s", message);
 }
 
-int local_call(const struct errand *errand, struct stint_result *result)
+int local_call(struct errand *errand, struct stint_result *result)
 {
 	const struct stint_invocation *invocation = errand->invocation;
 	char message[CALL_TEXT_MAX];
 	struct stint_call call = {
 		.input = invocation->input,
 		.input_size = invocation->input_size,
-		.room = invocation->output ? OUTPUT_SHARED : OUTPUT_HEAP,
+		.fd = errand->series ? errand->series->fd : -1,
+		.room = errand->series       ? OUTPUT_REUSED
+			: invocation->output ? OUTPUT_SHARED
+					     : OUTPUT_HEAP,
 		.output = invocation->output,
 		.output_capacity = errand->question.output.size,
 		.function_ns = STINT_UNKNOWN,
@@ -42,6 +45,8 @@ int local_call(const struct errand *errand, struct stint_result *result)
 	result->storage = invocation->output ? NULL : call.output;
 	result->data_size = ran ? call.output_size : 0;
 	result->data = result->data_size ? call.output : NULL;
+	if (ran && errand->series)
+		series_take_output(errand, call.output_size);
 	result->verdict = STINT_OK;
 	return right ? 0 : result_decide(result, ran ? STINT_WRONG : STINT_FAILED, "%s", message);
 }

@@ -198,10 +198,7 @@ static void abandon(stint_pending *pending)
 	pthread_mutex_lock(&invoker->lock);
 	if (pending->stage == QUEUED)
 		cancel_queued(pending);
-	pending->errand.abandoned = true;
-	if (pending->errand.seat)
-		seat_doom(pending->errand.seat);
-	pthread_cond_broadcast(&invoker->seat_freed);
+	errand_abandon(invoker, &pending->errand);
 	while (pending->stage < ENDED)
 		pthread_cond_wait(&invoker->pending_changed, &invoker->lock);
 	pthread_mutex_unlock(&invoker->lock);

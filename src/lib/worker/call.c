@@ -12,6 +12,11 @@ const void *stint_call_input(const stint_call *call, size_t *ret_size)
 	return call->input;
 }
 
+int stint_call_fd(const stint_call *call)
+{
+	return call->fd;
+}
+
 /* Aligned as a worker's is. */
 static bool grow_on_heap(stint_call *call, size_t size)
 {

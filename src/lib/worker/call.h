@@ -12,9 +12,10 @@ struct function {
 struct stint_call {
 	const void *input;
 	size_t input_size;
+	int fd; /* or -1 */
 
 	enum {
-		OUTPUT_MAILBOX,
+		OUTPUT_REUSED, /* holds an earlier call's bytes */
 		OUTPUT_SHARED, /* the caller's bytes, which stay as they are */
 		OUTPUT_HEAP,   /* made as it is needed */
 	} room;

@@ -85,7 +85,8 @@ static void begin_call(struct server *server, const struct question *question)
 	server->call = (struct stint_call){
 		.input = server->buffers[input->buffer].base + input->offset,
 		.input_size = input->size,
-		.room = output->buffer ? OUTPUT_SHARED : OUTPUT_MAILBOX,
+		.fd = -1,
+		.room = question->reused ? OUTPUT_REUSED : OUTPUT_SHARED,
 		.output = server->buffers[output->buffer].base + output->offset,
 		.output_capacity = output->size,
 		.function_ns = STINT_UNKNOWN,
@@ -94,15 +95,56 @@ static void begin_call(struct server *server, const struct question *question)
 	};
 }
 
+static bool take_descriptor(stint_call *call)
+{
+	call->fd = receive_parcel();
+	if (call->fd >= 0)
+		return true;
+	stint_call_fail(call, "the worker cannot take its descriptor: %s", error_message());
+	stint_call_retire(call);
+	return false;
+}
+
+/* Gives whether the last call that it ran is good. */
+static bool run_followers(struct server *server, struct question question,
+			  const struct function *function)
+{
+	struct sequel *sequel = &server->mailbox->sequel;
+	const uint64_t last_start = server->mailbox->begun_ns + sequel->window_ns;
+	bool good = true;
+
+	for (uint32_t i = 0;
+	     good && i < question.followers && !server->call.retire && clock_now() < last_start;
+	     i++) {
+		struct follower *follower = &sequel->followers[i];
+
+		follower->previous_size = server->call.output_size;
+		atomic_store_explicit(&sequel->passed, i + 1, memory_order_release);
+		question.input = (struct span){follower->input_offset, follower->input_size, 0};
+		question.output.offset = follower->output_offset;
+		fd_close(&server->call.fd);
+		begin_call(server, &question);
+		good = call_step(&server->call, function, STEP_RUN);
+	}
+	return good;
+}
+
 static void run(struct server *server, const struct question *question, struct answer *answer)
 {
 	const struct function *function =
 		(struct function *)server->functions.data + question->function;
-	const struct stint_call *call = &server->call;
+	stint_call *call = &server->call;
+	bool good = true;
 
-	if (question->step == (function->init ? STEP_INIT : STEP_RUN))
+	if (question->step == (function->init ? STEP_INIT : STEP_RUN)) {
 		begin_call(server, question);
-	answer->error = call_step(&server->call, function, question->step) ? 0 : ECANCELED;
+		good = !question->parcel || take_descriptor(call);
+	}
+	good = good && call_step(call, function, question->step) &&
+	       (!question->followers || run_followers(server, *question, function));
+	if (!good || question->step == (function->check ? STEP_CHECK : STEP_RUN))
+		fd_close(&call->fd);
+	answer->error = good ? 0 : ECANCELED;
 	answer->retire = call->retire;
 	answer->output_size = call->output_size;
 	answer->function_ns = call->function_ns;

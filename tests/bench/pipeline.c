@@ -1,0 +1,136 @@
+/* How many items a second reach a consumer, beside Python's multiprocessing.Pool.imap. */
+#include <stint.h>
+#include <stint/pipeline.h>
+
+#include "bench.h"
+
+#define WORKERS 2
+#define BATCH_SIZE 32
+#define ROUNDS 5
+
+struct load {
+	const char *name;
+	size_t item_size;
+	uint64_t ours, theirs; /* items in a round */
+	bool copy;
+	int chunk_size;
+	double ratio; /* 0 for a figure that only informs */
+};
+
+/* The same work: a producer fills the item with one byte, and the consumer checks its last. */
+static const char python[] =
+	"import multiprocessing, sys, time\n"
+	"workers, size, count, chunk = map(int, sys.argv[1:])\n"
+	"def fill(number):\n"
+	"    return bytes([number % 256]) * size\n"
+	"with multiprocessing.Pool(workers) as pool:\n"
+	"    list(pool.imap(fill, range(50)))\n"
+	"    start = time.monotonic_ns()\n"
+	"    for number, item in enumerate(pool.imap(fill, range(count), chunk)):\n"
+	"        assert item[-1] == number % 256\n"
+	"    open('imap', 'w').write(str(time.monotonic_ns() - start))\n";
+
+static int fill(stint_call *call, void *data)
+{
+	const uint64_t *order = stint_call_input(call, NULL);
+
+	(void)data;
+	memset(stint_call_output(call, order[1]), (unsigned char)order[0], order[1]);
+	return 0;
+}
+
+__attribute__((constructor)) static void register_fill(void)
+{
+	stint_register("fill", fill, NULL, NULL);
+}
+
+static int next_number(struct stint_input *input, void *data)
+{
+	static uint64_t order[2];
+	const struct load *load = data;
+
+	order[0] = input->id;
+	order[1] = load->item_size;
+	input->data = order;
+	input->data_size = sizeof order;
+	return input->id < load->ours;
+}
+
+/* Making the ring counts, and starting the workers does not, as for the peer. */
+static double time_pipeline(stint_invoker *invoker, struct load load)
+{
+	const struct stint_pipeline_options options =
+		STINT_INIT(stint_pipeline_options, .name = "fill", .source = next_number,
+			   .data = &load, .item_size = load.item_size, .batch_size = BATCH_SIZE,
+			   .timeout_ns = STINT_SEC, .copy = load.copy);
+	struct stint_batch batch = STINT_INIT(stint_batch);
+	const uint64_t start = clock_now();
+	stint_pipeline *pipeline = NULL;
+	int r = stint_pipeline_new(invoker, &options, &pipeline);
+	uint64_t count = 0;
+
+	while (r >= 0 && (r = stint_pipeline_next(pipeline, STINT_FOREVER, &batch)) > 0)
+		for (size_t i = 1; i <= batch.count; i++)
+			if (((uint8_t *)batch.data)[i * load.item_size - 1] != (uint8_t)count++)
+				errx(1, "the pipeline gave a wrong item");
+	if (r < 0 || count != load.ours)
+		errx(1, "the pipeline: %s", stint_last_error());
+	stint_pipeline_free(pipeline);
+	return (double)(clock_now() - start) / (double)count;
+}
+
+static double time_imap(const struct load *load)
+{
+	char text[32];
+	FILE *file;
+
+	run_or_die(WORDS("/usr/bin/python3", "-c", python, text_of("%d", WORKERS),
+			 text_of("%zu", load->item_size), text_of("%ju", (uintmax_t)load->theirs),
+			 text_of("%d", load->chunk_size)));
+	file = fopen("imap", "re");
+	if (!file || !fgets(text, sizeof text, file))
+		err(1, "cannot read Python's time");
+	fclose(file);
+	return strtod(text, NULL) / (double)load->theirs;
+}
+
+static void measure(stint_invoker *invoker, const struct load *load)
+{
+	struct samples ours = {0}, theirs = {0};
+
+	for (int i = 0; i < ROUNDS; i++) {
+		samples_add(&ours, time_pipeline(invoker, *load));
+		samples_add(&theirs, time_imap(load));
+	}
+	print_row(&(struct row){
+		load->name, ROUNDS, median(&ours),
+		load->chunk_size > 1 ? text_of("imap by %d", load->chunk_size) : "imap",
+		median(&theirs), load->ratio > 0 ? text_of("ratio >= %g", load->ratio) : NULL,
+		median(&theirs) >= load->ratio * median(&ours)});
+}
+
+SECTION(pipeline)
+{
+	static const struct load loads[] = {
+		{"4 KiB", 4 * KIB, 200000, 5000, false, 1, 10},
+		{"600 KiB", 600 * KIB, 8000, 600, false, 1, 3},
+		{"4 KiB, copied", 4 * KIB, 200000, 5000, true, 1, 0},
+		{"600 KiB, copied", 600 * KIB, 8000, 600, true, 1, 0},
+		{"4 KiB, the peer in chunks", 4 * KIB, 200000, 30000, false, BATCH_SIZE, 0},
+	};
+	const struct stint_invoker_options options =
+		STINT_INIT(stint_invoker_options, .workers = WORKERS);
+	stint_supervisor *supervisor;
+	stint_invoker *invoker;
+
+	print_heading(
+		"pipeline: the median time for an item, with 2 workers and batches of 32",
+		"A producer fills its item with one byte. Only stint has a box, and a limit for each item.");
+	if (stint_open(NULL, &supervisor) < 0 ||
+	    stint_invoker_new_with(supervisor, NULL, &options, &invoker) < 0)
+		errx(1, "%s", stint_last_error());
+	for (size_t i = 0; i < LENGTH(loads); i++)
+		measure(invoker, &loads[i]);
+	stint_invoker_free(invoker);
+	stint_close(supervisor);
+}
