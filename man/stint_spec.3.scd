@@ -37,6 +37,9 @@ struct stint_spec {
 	const char *expect, *checker, *interactor;
 
 	const char *gpu;
+
+	uint32_t parallel;
+	const char *const *distrust;
 };
 ```
 
@@ -64,6 +67,15 @@ _node_, _gpu_
 _show_cwd_
 	Show the working directory read-only, as *stint run* always does. It is off
 	by default, because a grader's directory may hold the answers.
+
+_parallel_
+	How many boxes the caller runs at a time. The default memory limit is divided
+	by it.
+
+_distrust_
+	Directories that other boxes can write to, or could before. As beneath a
+	directory of _rw_, stint follows no link and opens no special file there. The
+	box does not see them.
 
 _stdin_fd_, _stdout_fd_, _stderr_fd_
 	A descriptor in place of the stream's path; setting both is an error. The

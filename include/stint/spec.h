@@ -52,6 +52,9 @@ struct stint_spec {
 	const char *interactor;
 
 	const char *gpu; /* "0": text, since GPU 0 is not the default */
+
+	uint32_t parallel;           /* the default memory is divided among so many boxes */
+	const char *const *distrust; /* directories that other boxes can write to */
 };
 
 #endif

@@ -29,6 +29,9 @@ static int list_writable(const struct stint_spec *spec, char ***ret)
 		if (realpath(path, real) && strv_append(ret, real) < 0)
 			return error_no_memory();
 	}
+	FOR_EACH_STRING (directory, spec->distrust)
+		if (realpath(*directory, real) && strv_append(ret, real) < 0)
+			return error_no_memory();
 	return 0;
 }
 
@@ -86,7 +89,7 @@ static int walk(const struct stint_spec *spec, const char *path, char real[PATH_
 
 int guarded_resolve(const struct stint_spec *spec, const char *path, char real[PATH_MAX])
 {
-	int r = spec->rw && *path ? walk(spec, path, real) : 0;
+	int r = (spec->rw || spec->distrust) && *path ? walk(spec, path, real) : 0;
 
 	if (r < 0)
 		return r;
@@ -116,7 +119,7 @@ static int open_exposed(const char *real, int flags)
 int guarded_open(const struct stint_spec *spec, const char *path, int flags)
 {
 	char real[PATH_MAX];
-	int r = spec->rw && *path ? walk(spec, path, real) : 0;
+	int r = (spec->rw || spec->distrust) && *path ? walk(spec, path, real) : 0;
 
 	if (r != 0)
 		return r < 0 ? r : open_exposed(real, flags);

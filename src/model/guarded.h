@@ -6,6 +6,8 @@
 
 #include "base/path.h"
 
+/* Throughout, a directory of spec->distrust counts as one of spec->rw. */
+
 /* Splits "PATH[:DEST]", and gives DEST or NULL. A path that exists may hold a colon. */
 const char *share_split(const char *text, char path[PATH_MAX]);
 

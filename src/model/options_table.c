@@ -116,6 +116,9 @@ const struct option_row spec_options[] = {
 	{"chdir", 0, OPTION_TEXT, FIELD(chdir), "DIR", "start in this directory of the box",
 	 .check = check_path},
 	{"show-cwd", 0, OPTION_FLAG, FIELD(show_cwd), .help = NULL},
+	{"parallel", 0, OPTION_COUNT, FIELD(parallel), "N", .max = PIDS_MAX},
+	{"distrust", 0, OPTION_LIST, FIELD(distrust), "PATH", .max = PATHS_MAX,
+	 .check = check_path},
 
 	{"net", 0, OPTION_FLAG, FIELD(net), .help = "share the host's network",
 	 .flags = OPTION_NEEDS_SANDBOX, .heading = "Sandbox"},

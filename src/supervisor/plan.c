@@ -121,7 +121,8 @@ int plan_limits(const struct request *request, const struct cgroups_support *sup
 	if (spec->pids && !by->pids)
 		return refuse("processes", &support->pids);
 
-	terms->limits.memory_bytes = spec->memory_bytes ?: support->memory_bytes / 2;
+	terms->limits.memory_bytes =
+		spec->memory_bytes ?: support->memory_bytes / 2 / MAX(spec->parallel, 1);
 	terms->limits.pids = spec->pids ?: DEFAULT_PIDS;
 	terms->disk_bytes = spec->disk_bytes ?: terms->limits.memory_bytes;
 	terms->memory_by = by->memory;
