@@ -29,7 +29,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -ffunction-sec
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed,--gc-sections $(LDFLAGS)
 BPF_LANGUAGE = -target bpf -mcpu=v3 -Ibpf -idirafter /usr/include/$(shell $(CLANG) -print-multiarch)
 LIBS = $(shell $(PKG_CONFIG) --libs libcgroup jansson libseccomp hwloc libbpf libsystemd \
-	sqlite3 snappy inih libdw libelf) -liberty -lm
+	sqlite3 snappy inih libdw libelf nettle) -liberty -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 POLICIES := $(sort $(wildcard policy/*.json))

@@ -10,6 +10,7 @@
 
 #define NAME_BYTES 16
 #define STACK_MAX 127
+#define STACK_TOP_WORDS 64
 
 enum event_kind {
 	EVENT_BIRTH, /* these three are a struct event_life */
@@ -49,5 +50,6 @@ struct event_sample {
 	__s32 outer_pid; /* in the recorder's pid namespace, as perf's own records have it */
 	__u32 depth;
 	char name[NAME_BYTES];
+	__u64 top[STACK_TOP_WORDS]; /* the words at the user stack pointer; zeros if unreadable */
 	__u64 addresses[STACK_MAX]; /* in user space, the leaf first; only `depth` are sent */
 };

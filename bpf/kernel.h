@@ -34,6 +34,7 @@ struct rq {
 	__u64 clock;
 	__u64 clock_task;
 	__u64 prev_steal_time_rq;
+	__u64 prev_irq_time;
 } RELOCATED;
 
 struct cfs_rq {
@@ -58,6 +59,19 @@ struct signal_struct {
 	atomic_t live;
 } RELOCATED;
 
+struct pt_regs___any {
+	unsigned long sp;
+} RELOCATED;
+
+struct upid {
+	int nr;
+} RELOCATED;
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+} RELOCATED;
+
 struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
@@ -67,6 +81,13 @@ struct task_struct {
 	struct sched_info sched_info;
 	struct signal_struct *signal;
 	struct css_set *cgroups;
+	unsigned in_iowait : 1;
+	unsigned long min_flt;
+	unsigned long maj_flt;
+	char comm[16];
+	struct task_struct *group_leader;
+	struct task_struct *real_parent;
+	struct pid *thread_pid;
 } RELOCATED;
 
 extern void bpf_preempt_disable(void) __ksym __weak;
@@ -85,4 +106,19 @@ static __always_inline __s64 max(__s64 a, __s64 b)
 static __always_inline __u64 cgroup_of(const struct task_struct *task)
 {
 	return task->cgroups->dfl_cgrp->kn->id;
+}
+
+/* In the pid namespace at that depth. */
+static __always_inline __s32 tid_at(const struct task_struct *task, __u32 level)
+{
+	const char *numbers = (const char *)BPF_CORE_READ(task, thread_pid) +
+			      bpf_core_field_offset(struct pid, numbers);
+
+	return BPF_CORE_READ(
+		(const struct upid *)(numbers + level * bpf_core_type_size(struct upid)), nr);
+}
+
+static __always_inline __s32 pid_at(const struct task_struct *task, __u32 level)
+{
+	return tid_at(BPF_CORE_READ(task, group_leader), level);
 }

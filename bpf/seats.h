@@ -22,14 +22,21 @@ struct seat {
 	__s64 expires;
 	__u64 cgroup_id; /* 0 unless a member of a live box runs here */
 	__u64 task;      /* that member's address */
-	__s64 since;     /* the last booking; the next two are as of then */
+	__s64 since;     /* the last booking; the next three are as of then */
 	__s64 runtime;
 	__s64 stolen;
+	__s64 stolen_by_interrupts;
+	__s64 ran;  /* booked to the box, and not yet to the thread */
 	bool exact; /* `runtime` is in step with the scheduler's count */
 	bool busy;  /* the code that the timer interrupted is changing this seat */
 	bool idle;
 	__s64 idle_until;
 	__s64 held_until[TRACES]; /* when a box last had this CPU */
+
+	/* For interference.h. */
+	__s64 hard_since, soft_since, interrupted_until;
+	__s64 settled;
+	__u32 sibling; /* the next CPU of its core, in a circle */
 };
 
 /* Not a per-CPU array, since those cannot hold timers. The loader sets the size. */
@@ -60,6 +67,14 @@ static __always_inline __s64 stolen_as_counted(const struct task_struct *task)
 	const struct rq *rq = task->se.cfs_rq->rq;
 
 	return rq->clock - rq->clock_task;
+}
+
+static __always_inline __s64 stolen_by_interrupts(const struct task_struct *task)
+{
+	if (!bpf_core_field_exists(task->se.cfs_rq) ||
+	    !bpf_core_field_exists(struct rq, prev_irq_time))
+		return 0;
+	return task->se.cfs_rq->rq->prev_irq_time;
 }
 
 /* What the hypervisor took since the scheduler last looked, which is up to a tick ago. */
@@ -99,6 +114,9 @@ static __always_inline void seat_take(struct seat *seat, struct watch_slot *box,
 	seat->runtime = task->se.sum_exec_runtime;
 	seat->stolen = at_switch ? stolen_as_counted(task) : stolen_by_now(task);
 	seat->exact = at_switch;
+	seat->stolen_by_interrupts = stolen_by_interrupts(task);
+	seat->ran = seat->hard_since = seat->soft_since = 0;
+	seat->settled = now;
 	__sync_fetch_and_add(&box->in_flight, 1 - ((__u64)now << SEATED_BITS));
 }
 
@@ -110,13 +128,22 @@ static __noinline void seat_book(struct seat *seat, struct watch_slot *box,
 	__s64 ran = at_switch && seat->exact ? (__s64)task->se.sum_exec_runtime - seat->runtime
 					     : now - seat->since - lost;
 
+	__s64 interrupts = stolen_by_interrupts(task);
+
 	if (until > seat->since) {
-		__sync_fetch_and_add(&box->cpu, until == now ? ran : max(ran - (now - until), 0));
+		__s64 counted = until == now ? ran : max(ran - (now - until), 0);
+
+		__sync_fetch_and_add(&box->cpu, counted);
+		seat->ran += counted;
 		if (lost) {
 			__sync_fetch_and_add(&box->waiting, lost);
 			__sync_fetch_and_add(&box->foreign, lost);
+			__sync_fetch_and_add(&box->stolen, lost);
+			__sync_fetch_and_add(&box->hypervisor,
+					     lost - (interrupts - seat->stolen_by_interrupts));
 		}
 	}
+	seat->stolen_by_interrupts = interrupts;
 	__sync_fetch_and_add(&box->in_flight, (__u64)(seat->since - now) << SEATED_BITS);
 	seat->since = now;
 	seat->runtime += ran;

@@ -12,6 +12,11 @@
 /* 73 years: beyond any run, and safe to add to a clock. */
 #define NO_LIMIT (1LL << 61)
 
+enum recorded {
+	RECORD_TRACE = 1 << 0,
+	RECORD_PROFILE = 1 << 1,
+};
+
 /* Times are nanoseconds, and instants are of CLOCK_MONOTONIC. */
 struct watch_slot {
 	__u64 owner; /* 0 while the slot is free */
@@ -35,11 +40,26 @@ struct watch_slot {
 	__s64 migrations;
 	__s32 queued;  /* threads that wait for a CPU */
 	__s32 threads; /* born less exited: 0 in the end, unless some left the cgroup or joined */
+
+	__s64 stolen; /* the part of `foreign` that no task had */
+	__s64 hypervisor;
+	__s64 interrupts;
+	__s64 siblings;
+	__u32 born;
+	__u32 lost_events, lost_samples;
+	__u8 recorded;  /* enum recorded */
+	__u8 own_pids;  /* the box has a pid namespace, one below its recorder's */
+	__u8 pid_level; /* of the box's */
 } __attribute__((aligned(64)));
 
 struct slot_table {
 	__s64 live; /* slots that have started and are not yet released */
 	struct watch_slot slots[SLOT_COUNT];
+};
+
+/* What the loader tells each CPU's seat. */
+struct seat_order {
+	__u32 cpu, sibling;
 };
 
 /* Cgroup ids come at regular strides, which this multiplier spreads evenly. */

@@ -2,45 +2,26 @@
 /* What a box's threads do while they have no seat. */
 #pragma once
 
+#include "lives.h"
 #include "seats.h"
-
-#define NO_CPU ((__u32)-1)
-
-enum thread_state {
-	THREAD_RUNNING,
-	THREAD_WAITING,
-	THREAD_BLOCKED, /* or woken since, which shows when it next runs */
-};
-
-struct thread {
-	__s64 since;
-	__s64 runtime; /* this and the next: the scheduler's counts when it last lost a seat */
-	__s64 delay;
-	enum thread_state state;
-	__u32 cpu; /* where it last ran */
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct thread);
-} threads SEC(".maps");
-
-static __always_inline struct thread *thread_of(struct task_struct *task)
-{
-	return bpf_task_storage_get(&threads, task, NULL, 0);
-}
 
 static __always_inline void thread_become(struct thread *thread, struct watch_slot *box,
 					  enum thread_state state, __s64 now)
 {
 	__s64 spent = max(box_clock(box, now) - thread->since, 0);
+	struct account *account = &thread->entry.account;
 
-	if (thread->state == THREAD_WAITING) {
+	if (thread->state == THREAD_RUNNING) {
+		account->held += spent;
+	} else if (thread->state == THREAD_WAITING) {
+		account->waiting += spent;
 		__sync_fetch_and_add(&box->waiting, spent);
 		__sync_fetch_and_add(&box->queued, -1);
-	} else if (thread->state == THREAD_BLOCKED) {
+	} else {
+		if (thread->state == THREAD_IN_IO)
+			account->io += spent;
+		else
+			account->sleeping += spent;
 		__sync_fetch_and_add(&box->blocked, spent);
 	}
 	if (state == THREAD_WAITING && __sync_fetch_and_add(&box->queued, 1) == 0)
@@ -76,39 +57,66 @@ static __always_inline void thread_woke(struct thread *thread, const struct task
 		box->wanted_since = woke;
 }
 
-/* A thread with no CPU waits for its first. */
-static __always_inline void thread_born(struct task_struct *task, struct watch_slot *box, __u32 cpu,
-					__s64 now)
+/* The first has no creator. Any other waits for its first CPU. */
+static __always_inline void thread_born(void *context, struct task_struct *task,
+					struct watch_slot *box, const struct thread *creator,
+					__u32 cpu, __s64 now)
 {
 	struct thread *thread =
 		bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	const __u32 number = __sync_fetch_and_add(&box->born, 1);
 
 	__sync_fetch_and_add(&box->threads, 1);
 	if (!thread) {
 		box->missed = true;
 		return;
 	}
-	*thread = (struct thread){.since = now,
-				  .runtime = task->se.sum_exec_runtime,
-				  .state = THREAD_RUNNING,
-				  .cpu = cpu};
+	thread->since = thread->entry.born = now;
+	thread->runtime = task->se.sum_exec_runtime;
+	thread->cpu = cpu;
+	thread->turn = (struct event_turn){{now, number, EVENT_TURN}, now, now, now};
+	thread->minor_faults = task->min_flt;
+	thread->major_faults = task->maj_flt;
+	thread->entry.leader = creator && task->pid != task->tgid ? creator->entry.leader : number;
+	thread->entry.pid = pid_at(task, box->pid_level);
+	thread->entry.tid = tid_at(task, box->pid_level);
+	thread->entry.parent = pid_at(task->real_parent, box->pid_level);
 	if (cpu == NO_CPU)
 		thread_become(thread, box, THREAD_WAITING, now);
+	tell_life(context, box, thread, task, EVENT_BIRTH,
+		  creator ? creator->turn.head.thread : number, now);
 }
 
 /* The kernel may skip a hook. If it skipped a switch to this thread, the thread ran unbooked. */
-static __noinline void thread_catch_up(struct task_struct *task, struct watch_slot *box, __s64 now)
+static __noinline void thread_catch_up(struct thread *thread, const struct task_struct *task,
+				       struct watch_slot *box, __s64 now)
 {
-	struct thread *thread = thread_of(task);
 	__s64 unseen;
 
-	if (!thread || thread->state == THREAD_RUNNING)
+	if (thread->state == THREAD_RUNNING)
 		return;
 	unseen = task->se.sum_exec_runtime - thread->runtime;
 	thread->runtime += unseen;
 	if (unseen > 0 && box_clock(box, now) > thread->since) {
 		__sync_fetch_and_add(&box->cpu, unseen);
 		thread->since += unseen;
+		thread->entry.account.held += unseen;
+		thread->entry.account.ran += unseen;
+	}
+}
+
+/* Books the time of the task that is on this CPU. */
+static __always_inline void thread_book(struct thread *thread, struct task_struct *task,
+					struct watch_slot *box, struct seat *seat, bool at_switch,
+					__s64 now)
+{
+	if (seat_holds(seat, box, task)) {
+		seat_book(seat, box, task, at_switch, now);
+		if (thread)
+			thread->entry.account.ran += seat->ran;
+		seat->ran = 0;
+	} else if (thread) {
+		thread_catch_up(thread, task, box, now);
 	}
 }
 
@@ -134,35 +142,69 @@ static __always_inline void thread_switch_in(struct task_struct *task, struct wa
 
 	if (!thread)
 		return;
-	if (thread->state == THREAD_BLOCKED)
+	if (thread->state >= THREAD_SLEEPING)
 		thread_woke(thread, task, box, now);
-	foreign = take_foreign(seat, box, now);
+	foreign = thread->turn.foreign = take_foreign(seat, box, now);
 	if (thread->cpu != cpu && thread->cpu != NO_CPU) {
 		/* It may have waited where it came from. */
 		foreign = max(foreign, take_foreign(seat_at(thread->cpu), box, now));
-		if (!box->end)
+		if (!box->end) {
 			__sync_fetch_and_add(&box->migrations, 1);
+			thread->entry.account.migrations++;
+		}
 	}
 	if (foreign && thread->state == THREAD_WAITING)
 		__sync_fetch_and_add(&box->foreign, foreign);
+	if (thread->state == THREAD_WAITING && !box->end)
+		note_latency(&thread->entry.account, max(now - thread->since, 0));
+	thread->turn.woke = thread->since;
+	thread->turn.began = now;
 	thread_become(thread, box, THREAD_RUNNING, now);
 	thread->cpu = cpu;
 }
 
-static __always_inline void thread_switch_out(struct task_struct *task, struct watch_slot *box,
+static __always_inline void thread_switch_out(void *context, struct task_struct *task,
+					      struct watch_slot *box, struct seat *seat,
 					      bool runnable, __s64 now)
 {
 	struct thread *thread = thread_of(task);
+	const bool counts = !box->end;
+	bool in_io;
 
-	if (thread) {
-		thread_become(thread, box, runnable ? THREAD_WAITING : THREAD_BLOCKED, now);
-		thread->runtime = task->se.sum_exec_runtime;
-		if (delay_is_counted(task))
-			thread->delay = task->sched_info.run_delay;
-	}
-	if (box->end)
-		return;
-	__sync_fetch_and_add(&box->switches, 1);
-	if (runnable)
+	thread_book(thread, task, box, seat, true, now);
+	if (counts)
+		__sync_fetch_and_add(&box->switches, 1);
+	if (counts && runnable)
 		__sync_fetch_and_add(&box->preemptions, 1);
+	if (!thread)
+		return;
+	tell_turn(context, box, thread, now);
+	thread->turn.head.flag = in_io = !runnable && BPF_CORE_READ_BITFIELD(task, in_iowait);
+	thread_become(thread, box,
+		      runnable ? THREAD_WAITING
+		      : in_io  ? THREAD_IN_IO
+			       : THREAD_SLEEPING,
+		      now);
+	thread->runtime = task->se.sum_exec_runtime;
+	if (delay_is_counted(task))
+		thread->delay = task->sched_info.run_delay;
+	thread->entry.account.switches += counts;
+	thread->entry.account.preemptions += counts && runnable;
+	if (thread->exited)
+		ledger_amend(box, thread, now);
+}
+
+static __always_inline void thread_exit(void *context, struct task_struct *task,
+					struct watch_slot *box, struct seat *seat, __s64 now)
+{
+	struct thread *thread = thread_of(task);
+
+	thread_book(thread, task, box, seat, false, now);
+	if (thread) {
+		tell_turn(context, box, thread, now);
+		tell_life(context, box, thread, task, EVENT_EXIT, 0, now);
+		thread_become(thread, box, thread->state, now);
+		ledger_enter(box, thread, task, now);
+	}
+	__sync_fetch_and_add(&box->threads, -1);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The hooks that time boxes, keep their accounts and end them. See docs/deadlines.md. */
 #include "deadlines.h"
+#include "interference.h"
 #include "threads.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -27,12 +28,14 @@ static __always_inline void seat_unlock(struct seat *seat)
 
 /* The loader runs this once for each CPU, since the scheduler's hooks may not allocate. */
 SEC("syscall")
-int prepare_seat(const __u32 *cpu)
+int prepare_seat(const struct seat_order *order)
 {
-	struct seat *seat = seat_at(*cpu);
+	struct seat *seat = seat_at(order->cpu);
 
 	if (!seat)
 		return -ENOENT;
+	seat->sibling = order->sibling;
+	seat->idle = true;
 	return bpf_timer_init(&seat->timer, &seats, CLOCK_MONOTONIC)
 		       ?: bpf_timer_set_callback(&seat->timer, on_timer);
 }
@@ -45,14 +48,23 @@ int BPF_PROG(on_exec, struct task_struct *task)
 	struct seat *seat = seat_at(cpu);
 	__s64 now;
 
-	if (!box || !seat || !box->cpu_count ||
-	    __sync_val_compare_and_swap(&box->first_process, 0, task->tgid) != 0)
+	if (!box || !seat || !box->cpu_count)
 		return 0;
+	if (__sync_val_compare_and_swap(&box->first_process, 0, task->tgid) != 0) {
+		const struct thread *thread = thread_of(task);
+
+		if (thread)
+			tell_life(ctx, box, thread, task, EVENT_EXEC, 0, bpf_ktime_get_ns());
+		return 0;
+	}
+	box->pid_level = task->thread_pid->level;
 	seat_lock(seat);
+	if (has_smt)
+		settle_siblings(seat);
 	now = bpf_ktime_get_ns();
 	__sync_fetch_and_add(&table.live, 1);
 	box->started = now;
-	thread_born(task, box, cpu, now);
+	thread_born(ctx, task, box, NULL, cpu, now);
 	seat_vacate(seat);
 	seat->idle = false;
 	seat_take(seat, box, task, false, now);
@@ -68,17 +80,9 @@ int BPF_PROG(on_birth, struct task_struct *task)
 	struct watch_slot *box = table.live ? live_box(bpf_get_current_cgroup_id()) : NULL;
 
 	if (box)
-		thread_born(task, box, NO_CPU, bpf_ktime_get_ns());
+		thread_born(ctx, task, box, thread_of(bpf_get_current_task_btf()), NO_CPU,
+			    bpf_ktime_get_ns());
 	return 0;
-}
-
-static __always_inline void account(struct seat *seat, struct watch_slot *box,
-				    struct task_struct *task, bool at_switch, __s64 now)
-{
-	if (seat_holds(seat, box, task))
-		seat_book(seat, box, task, at_switch, now);
-	else
-		thread_catch_up(task, box, now);
 }
 
 SEC("tp_btf/sched_switch")
@@ -89,18 +93,25 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	__u32 cpu;
 	__s64 now = 0; /* read only where it is needed */
 
-	if (!table.live)
+	if (!table.live && !has_smt)
 		return 0;
 	cpu = bpf_get_smp_processor_id();
 	seat = seat_at(cpu);
 	if (!seat)
 		return 0;
+	/* The next box must know whether its siblings are busy, before they switch again. */
+	if (!table.live) {
+		seat->idle = next->pid == 0;
+		return 0;
+	}
+	if (has_smt)
+		settle_siblings(seat);
 	from = live_box(cgroup_of(prev));
 	if (from) {
 		now = bpf_ktime_get_ns();
-		account(seat, from, prev, true, now);
 		*seat_trace(seat, from) = now;
-		thread_switch_out(prev, from, preempted || prev->__state == TASK_RUNNING, now);
+		thread_switch_out(ctx, prev, from, seat, preempted || prev->__state == TASK_RUNNING,
+				  now);
 	} else if (prev->pid == 0) {
 		now = bpf_ktime_get_ns();
 		seat->idle_until = now;
@@ -140,8 +151,9 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	now = bpf_ktime_get_ns();
 	end_if_last(box, task, now);
 	/* The accounts may be read before this thread's last switch. */
-	account(seat, box, task, false, now);
-	__sync_fetch_and_add(&box->threads, -1);
+	if (has_smt)
+		settle_siblings(seat);
+	thread_exit(ctx, task, box, seat, now);
 	seat_unlock(seat);
 	return 0;
 }
@@ -154,5 +166,66 @@ int BPF_PROG(on_teardown, struct task_struct *task)
 
 	if (box)
 		end_if_last(box, task, bpf_ktime_get_ns());
+	return 0;
+}
+
+#define INTERRUPT_HOOKS(name, soft)                                                                \
+	SEC("tp_btf/" #name "_entry")                                                              \
+	int on_##name##_entry(__attribute__((unused)) void *context)                               \
+	{                                                                                          \
+		interrupt_begin(soft);                                                             \
+		return 0;                                                                          \
+	}                                                                                          \
+	SEC("tp_btf/" #name "_exit")                                                               \
+	int on_##name##_exit(__attribute__((unused)) void *context)                                \
+	{                                                                                          \
+		interrupt_end(soft);                                                               \
+		return 0;                                                                          \
+	}
+
+INTERRUPT_HOOKS(irq_handler, false)
+INTERRUPT_HOOKS(softirq, true)
+/* Only x86 has this. Elsewhere the timer is a device like any other. */
+INTERRUPT_HOOKS(local_timer, false)
+
+/* Too large for the stack. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct event_sample);
+} samples SEC(".maps");
+
+/* A timer for each CPU, and not for each thread, also samples lives shorter than its period. */
+SEC("perf_event")
+int on_sample(void *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const __u64 id = cgroup_of(task);
+	struct watch_slot *box = id == bpf_get_attach_cookie(context) ? live_box(id) : NULL;
+	struct event_sample *sample = bpf_map_lookup_elem(&samples, &(__u32){0});
+	const struct thread *thread = box ? thread_of(task) : NULL;
+	__u64 size;
+	bool in_kernel;
+
+	if (!box || !sample || box->end)
+		return 0;
+	in_kernel = bpf_get_stack(context, sample->addresses, sizeof(__u64), 0) > 0;
+	size = max(bpf_get_stack(context, sample->addresses, sizeof sample->addresses,
+				 BPF_F_USER_STACK),
+		   0);
+	barrier_var(size);
+	if (size > sizeof sample->addresses)
+		return 0;
+	sample->head = (struct event){bpf_ktime_get_ns(), thread ? thread->turn.head.thread : 0,
+				      EVENT_SAMPLE, in_kernel};
+	sample->outer_pid = pid_at(task, box->pid_level - box->own_pids);
+	sample->depth = size / sizeof(__u64);
+	bpf_get_current_comm(sample->name, sizeof sample->name);
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	bpf_probe_read_user(sample->top, sizeof sample->top,
+			    (void *)((struct pt_regs___any *)bpf_task_pt_regs(task))->sp);
+	if (!emit(context, box, sample, offsetof(struct event_sample, addresses) + size))
+		__sync_fetch_and_add(&box->lost_samples, 1);
 	return 0;
 }

@@ -3,7 +3,9 @@
 #ifndef STINT_H
 #define STINT_H
 
+#include <stint/cache.h>
 #include <stint/core.h>
+#include <stint/figures.h>
 #include <stint/fork.h>
 #include <stint/host.h>
 #include <stint/invoke.h>

@@ -3,14 +3,11 @@
 #ifndef STINT_REPORT_H
 #define STINT_REPORT_H
 
-#include <stint/core.h>
+#include <stint/figures.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* A figure that was not measured, or does not apply: null in JSON. */
-#define STINT_UNKNOWN (-1)
 
 enum stint_verdict {
 	STINT_ERROR, /* first, so that an empty report is not a success */
@@ -60,18 +57,7 @@ struct stint_placement {
 	int *nodes;
 	size_t node_count;
 	bool exclusive;
-};
-
-struct stint_sched {
-	bool measured; /* if not, the figures are STINT_UNKNOWN */
-	bool disturbed;
-	int64_t running_ns;
-	int64_t waiting_ns;
-	int64_t blocked_ns;
-	int64_t foreign_ns;
-	int64_t switches;
-	int64_t preemptions;
-	int64_t migrations;
+	bool reserved; /* other processes were kept off the CPUs too */
 };
 
 struct stint_denial {
@@ -112,6 +98,16 @@ struct stint_report {
 	struct stint_report *checker; /* NULL unless one ran */
 	struct stint_report *interactor;
 	enum stint_party ended_first;
+
+	/* In the order of their birth; empty unless sched.measured. */
+	struct stint_life *processes, *threads;
+	size_t process_count, thread_count;
+	int64_t unlisted_threads;   /* those after the first 1,024 */
+	struct stint_account total; /* of every thread, listed or not */
+
+	struct stint_counters counters;
+	struct stint_frequency frequency;
+	struct stint_recording recording;
 };
 
 /* Frees what the report holds and empties it. Takes NULL, and a report that was never filled. */

@@ -53,6 +53,10 @@ struct stint_spec {
 
 	const char *gpu; /* "0": text, since GPU 0 is not the default */
 
+	const char *trace;   /* a file that ends in .json or .svg */
+	const char *profile; /* a file that ends in .svg or .folded */
+	bool counters;
+
 	uint32_t parallel;           /* the default memory is divided among so many boxes */
 	const char *const *distrust; /* directories that other boxes can write to */
 };

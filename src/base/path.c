@@ -70,3 +70,10 @@ int path_named_fd(const char *path, int dash)
 		return (int)strtol(number, NULL, 10);
 	return streq(path, "-") ? dash : -1;
 }
+
+bool path_has_ending(const char *path, const char *ending)
+{
+	const char *dot = strrchr(path, '.');
+
+	return dot && strcasecmp(dot, ending) == 0;
+}

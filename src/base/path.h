@@ -14,6 +14,9 @@ int path_join(const char *base, const char *path, char to[PATH_MAX]);
 /* Copies the next component and moves past it. False at the end. */
 bool path_next(const char **path, char name[PATH_MAX]);
 
+/* In any letter case. */
+bool path_has_ending(const char *path, const char *ending);
+
 /* The link in /proc that stands for a descriptor. */
 struct fd_path {
 	char text[32];

@@ -4,6 +4,8 @@
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
+#include "base/config.h"
+#include "base/private.h"
 #include "base/strv.h"
 #include "base/syscalls.h"
 #include "box/init.h"
@@ -24,7 +26,9 @@ static void reap(struct box *box)
 {
 	if (box->init > 0)
 		TEMP_FAILURE_RETRY(waitpid(box->init, NULL, 0));
-	box->init = 0;
+	if (box->recorder > 0 && kill(box->recorder, SIGKILL) == 0)
+		TEMP_FAILURE_RETRY(waitpid(box->recorder, NULL, 0));
+	box->init = box->recorder = 0;
 	remove_group(box);
 }
 
@@ -165,6 +169,19 @@ static char **copy_list(char ***pointers, char **room, const char *const *list)
 	return copy;
 }
 
+/* Gives init's end of the channel to it. */
+static int start_recorder(struct box *box)
+{
+	AUTO_CLOSE int ours = -1;
+	AUTO_CLOSE int theirs = -1;
+	int r = channel_pair(&ours, &theirs);
+
+	if (r >= 0)
+		r = private_spawn_bare((const char *[]){"stint-recorder", config_source_hash, NULL},
+				       theirs, theirs, &box->recorder);
+	return r < 0 ? r : fd_take(&ours);
+}
+
 int box_launch(struct box *box, const struct launch *launch, const char *path,
 	       const struct request *request)
 {
@@ -173,14 +190,20 @@ int box_launch(struct box *box, const struct launch *launch, const char *path,
 	char **pointers = (char **)page->text;
 	char *room = (char *)(pointers + strv_length(request->command) +
 			      strv_length(request->environment) + 2);
+	AUTO_CLOSE int recorder = -1;
 	int fds[LAUNCH_FDS];
 	int r = group_place(box->yard->cgroups, &box->group, &launch->cpus, &launch->nodes);
 
+	if (r >= 0 && (request->spec.trace || request->spec.profile))
+		r = recorder = start_recorder(box);
 	if (r < 0)
 		return r;
 	memcpy(fds, request->streams, sizeof request->streams);
 	fds[LAUNCH_DIRECTORY] = request->spec.no_sandbox ? request->directory : -1;
 	fds[LAUNCH_CAPTURE] = request->capture ? *request->capture : -1;
+	fds[LAUNCH_TRACE] = request->trace;
+	fds[LAUNCH_PROFILE] = request->profile;
+	fds[LAUNCH_RECORDER] = recorder;
 	for (int i = 0; i < PAPERS; i++)
 		fds[LAUNCH_PAPERS + i] = request->papers ? request->papers[i] : -1;
 	memcpy(&fds[LAUNCH_CALLS], request->calls, sizeof request->calls);

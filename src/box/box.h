@@ -9,13 +9,15 @@ struct yard {
 	int loop;
 	struct cgroups *cgroups;
 	struct watch *watch; /* NULL without BPF */
-	size_t box_count;    /* those that are still being torn down too */
+	struct kept_error no_watch;
+	size_t box_count; /* those that are still being torn down too */
 };
 
 struct box {
 	struct yard *yard;
 	struct page *page;
 	pid_t init;
+	pid_t recorder; /* 0 without one */
 	struct group group;
 	struct watch_slot *slot;
 	/* Whoever holds the box sets `ready`, which is called when init has something to say. */

@@ -121,9 +121,11 @@ static int populate(struct init *init, struct message *message)
 	init->group = init->page->group;
 	memcpy(init->group.fds, message->fds, sizeof init->group.fds);
 	if ((sandboxed && (r = finish_sandbox(init, &message->body)) < 0) ||
-	    (r = fork_program(init)) < 0 || (sandboxed && (r = identity_retire()) < 0))
+	    (r = fork_program(init)) < 0)
 		return r;
-	return await_confinement(init);
+	if (init->page->terms.counters)
+		counters_open(&init->counters, init->program);
+	return sandboxed && (r = identity_retire()) < 0 ? r : await_confinement(init);
 }
 
 static int release_program(const struct init *init, const int given[LAUNCH_FDS])
@@ -156,7 +158,7 @@ static int launch(struct init *init)
 	     (r = scratch_put_papers(init->scratch, &message.fds[LAUNCH_PAPERS])) < 0) ||
 	    (r = relays_start(&init->relays, init->page, message.fds)) < 0 ||
 	    (launch->worker.setup_ns && (r = referee_open(init, &message.fds[LAUNCH_CALLS])) < 0) ||
-	    (r = patrol_begin(init)) < 0)
+	    (r = recording_begin(init, message.fds)) < 0 || (r = patrol_begin(init)) < 0)
 		return r;
 	return release_program(init, message.fds);
 }
@@ -183,6 +185,8 @@ _Noreturn void init_main(const struct blueprint *blueprint, struct page *page, i
 		.timer = -1,
 		.scratch = -1,
 		.own_io = -1,
+		.recorder = -1,
+		.counters = COUNTERS_NONE,
 	};
 	struct message population;
 	int r;
@@ -197,6 +201,7 @@ _Noreturn void init_main(const struct blueprint *blueprint, struct page *page, i
 	if (r >= 0) {
 		figures_gather(&init);
 		note(&init, patrol_drain(&init));
+		note(&init, recording_finish(&init));
 	}
 	if (channel_send(init.channel, BOX_DONE, NULL, 0, &init.scratch,
 			 r >= 0 && page->launch.return_scratch) < 0)

@@ -4,6 +4,7 @@
 #include "box/page.h"
 #include "box/relay.h"
 #include "model/filter.h"
+#include "observe/counters.h"
 #include "sandbox/mounts.h"
 
 /* In a new child of the supervisor, which has blocked every signal. */
@@ -28,6 +29,7 @@ struct init {
 	struct relays relays;
 	struct mounts mounts;
 	struct referee referee;
+	struct counters counters;
 
 	int channel;            /* to the supervisor; -1 once that has gone */
 	int link, program_link; /* the ends of a channel to the program's process */
@@ -35,7 +37,8 @@ struct init {
 	int children; /* readable when one has ended */
 	int timer;
 	int scratch;
-	int own_io; /* /proc/self/io */
+	int recorder; /* a channel to it */
+	int own_io;   /* /proc/self/io */
 
 	pid_t program; /* 0 unless it is there to be reaped */
 	bool real_time;
@@ -67,6 +70,12 @@ int referee_on_ring(struct init *init);
 int referee_on_timer(struct init *init);
 /* Tells the caller that the worker takes no more calls. */
 void referee_close(struct init *init);
+
+/* recording.c. Both do nothing for a run that is not recorded. */
+
+int recording_begin(struct init *init, int fds[LAUNCH_FDS]);
+/* After figures_gather. Returns when the files are written, or the supervisor gives up on them. */
+int recording_finish(struct init *init);
 
 /* members.c */
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "box/streams.h"
 #include "cgroup/group.h"
+#include "model/recording.h"
 #include "model/request.h"
 #include "observe/watch.h"
 #include "sandbox/identity.h"
@@ -30,6 +31,9 @@ enum box_message {
 enum launch_fd {
 	LAUNCH_DIRECTORY = STREAMS, /* to start in, without a sandbox */
 	LAUNCH_CAPTURE,
+	LAUNCH_TRACE,
+	LAUNCH_PROFILE,
+	LAUNCH_RECORDER, /* a channel to it */
 	LAUNCH_PAPERS,
 	LAUNCH_CALLS = LAUNCH_PAPERS + PAPERS,
 	LAUNCH_FDS = LAUNCH_CALLS + CALL_FDS,
@@ -49,6 +53,7 @@ struct terms {
 	uint64_t disk_bytes;
 	uint64_t stack_bytes; /* 0 for the default, which the program may raise */
 	uint64_t task_rlimit; /* 0 for none */
+	bool counters;
 };
 
 struct worker_launch {
@@ -63,6 +68,7 @@ struct launch {
 	bool bind_nodes;
 	bool enter_directory;
 	bool return_scratch;
+	bool trace_as_picture, profile_as_picture;
 	struct worker_launch worker;
 	struct stream_plan streams;
 	char *path;
@@ -91,6 +97,9 @@ struct outcome {
 	enum group_oom oom;
 	int64_t peak_rss_bytes;
 	struct stint_sched sched;
+	struct stint_counters counters;
+	bool recorded;
+	struct recording_result recording;
 	bool disk_full;
 	bool output_exceeded;
 	bool output_unread;     /* at the wall limit */

@@ -11,9 +11,9 @@
 
 static int check_not_a_stream(const struct report_file *file, const struct stint_spec *spec)
 {
-	const char *const options[] = {"stdin", "stdout", "stderr", "expect"};
+	const char *const options[] = {"stdin", "stdout", "stderr", "expect", "trace", "profile"};
 	const char *const paths[] = {spec->stdin_path, spec->stdout_path, spec->stderr_path,
-				     spec->expect};
+				     spec->expect,     spec->trace,       spec->profile};
 	struct stat status;
 
 	if (fstat(STDIN_FILENO, &status) == 0 && io_same_file(&status, &file->opened))

@@ -112,6 +112,7 @@ int command_run(int argc, char **argv)
 	};
 	int first = arguments_parse(&usage, argc, argv), status = EXIT_SUCCESS;
 
+	spec.counters |= options.verbose;
 	if (first < 0)
 		status = output_failure();
 	else if (first > 0)

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/output.h"
+#include "cli/summary_lives.h"
 #include "model/report.h"
 
 #define LINE_DENIALS_MAX 4
@@ -112,6 +113,12 @@ static void put_gaps(struct buffer *to, const struct stint_report *report,
 		buffer_printf(to, " (see \"stint host\")");
 }
 
+static void put_losses(struct list *list, const struct stint_recording *recording)
+{
+	put_count(list, "lost events", recording->lost_events ?: STINT_UNKNOWN);
+	put_count(list, "lost samples", recording->lost_samples ?: STINT_UNKNOWN);
+}
+
 static void put_brief(struct buffer *to, const struct stint_report *report)
 {
 	const struct stint_placement *placement = &report->placement;
@@ -123,6 +130,7 @@ static void put_brief(struct buffer *to, const struct stint_report *report)
 	put_members(&costs, "pinned to CPU", placement->cpus, placement->cpu_count);
 	put_word(&costs, "shared", placement->cpu_count > 0 && !placement->exclusive);
 	put_word(&costs, "disturbed", report->sched.measured && report->sched.disturbed);
+	put_losses(&costs, &report->recording);
 	put_denials(&(struct list){to, "; denied: ", 0}, report, LINE_DENIALS_MAX);
 	put_gaps(to, report, "; not enforced: ", "; not measured: ");
 }
@@ -155,11 +163,13 @@ static void put_placement(struct buffer *to, const struct stint_placement *place
 	put_members(&row, "CPU", placement->cpus, placement->cpu_count);
 	put_members(&row, "node", placement->nodes, placement->node_count);
 	put_word(&row, placement->exclusive ? "exclusive" : "shared", placement->cpu_count > 0);
+	put_word(&row, "reserved", placement->reserved);
 }
 
 static void put_sched(struct buffer *to, const struct stint_sched *sched)
 {
 	struct list threads = {to, "\n  threads       ", 0}, events = {to, "\n  scheduler     ", 0};
+	struct list others = {to, "\n  interference  ", 0};
 
 	put_duration(&threads, "running", sched->running_ns);
 	put_duration(&threads, "waiting", sched->waiting_ns);
@@ -167,8 +177,33 @@ static void put_sched(struct buffer *to, const struct stint_sched *sched)
 	put_count(&events, "switches", sched->switches);
 	put_count(&events, "preemptions", sched->preemptions);
 	put_count(&events, "migrations", sched->migrations);
-	put_duration(&events, "others ran", sched->foreign_ns);
-	put_word(&events, "disturbed", sched->measured && sched->disturbed);
+	put_duration(&others, "other tasks", sched->tasks_ns);
+	put_duration(&others, "interrupts", sched->interrupts_ns);
+	put_duration(&others, "hypervisor", sched->hypervisor_ns);
+	put_duration(&others, "SMT siblings", sched->siblings_ns);
+	put_word(&others, "disturbed", sched->measured && sched->disturbed);
+}
+
+static void put_processor(struct buffer *to, const struct stint_report *report)
+{
+	struct list counters = {to, "\n  counters      ", 0}, clock = {to, "\n  frequency     ", 0};
+	const struct stint_frequency *frequency = &report->frequency;
+
+	put_count(&counters, "cycles", report->counters.cycles);
+	put_count(&counters, "instructions", report->counters.instructions);
+	put_count(&counters, "cache misses", report->counters.cache_misses);
+	put_count(&counters, "branch misses", report->counters.branch_misses);
+	put_word(&clock, frequency->governor, *frequency->governor);
+	put_word(&clock, frequency->turbo ? "turbo on" : "turbo off", frequency->turbo >= 0);
+}
+
+static void put_recording(struct buffer *to, const struct stint_recording *recording)
+{
+	struct list row = {to, "\n  recorded      ", 0};
+
+	put_count(&row, "events", recording->events);
+	put_count(&row, "samples", recording->samples);
+	put_losses(&row, recording);
 }
 
 static void put_enforcers(struct buffer *to, const struct stint_enforced_by *by)
@@ -207,6 +242,8 @@ static void put_full(struct buffer *to, const struct stint_report *report)
 	put_memory(to, &report->memory);
 	put_placement(to, &report->placement);
 	put_sched(to, &report->sched);
+	put_processor(to, report);
+	put_recording(to, &report->recording);
 	put_denials(&(struct list){to, "\n  denied        ", 0}, report, INT64_MAX);
 	put_enforcers(to, &report->enforced_by);
 	put_judge(to, "\n  interactor    ", report->interactor);
@@ -215,6 +252,7 @@ static void put_full(struct buffer *to, const struct stint_report *report)
 			      report->ended_first == STINT_INTERACTOR ? "first" : "last");
 	put_judge(to, "\n  checker       ", report->checker);
 	put_gaps(to, report, "\n  not enforced  ", "\n  not measured  ");
+	summary_put_lives(to, report);
 }
 
 void summary_format(const struct stint_report *report, enum summary_detail detail,
@@ -234,6 +272,8 @@ void summary_format(const struct stint_report *report, enum summary_detail detai
 	else if (ran)
 		put_brief(to, report);
 	buffer_printf(to, "\n");
+	if (report->recording.note)
+		output_put_line(to, report->recording.note);
 	if (report->hint)
 		output_put_line(to, report->hint);
 }

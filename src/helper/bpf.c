@@ -2,7 +2,9 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 
+#include "base/cpus.h"
 #include "base/error.h"
+#include "base/io.h"
 #include "helper/tasks.h"
 #include "observe/pins.h"
 #include "slots.h"
@@ -30,10 +32,26 @@ static bool has_function(const struct btf *kernel, const char *name)
 	return btf__find_by_name_kind(kernel, name, BTF_KIND_FUNC) > 0;
 }
 
+/* The next CPU of the same core, in a circle. */
+static uint32_t sibling_of(uint32_t cpu)
+{
+	char path[96], text[CPUS_TEXT_MAX];
+	cpu_set_t core;
+	int next;
+
+	snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%u/topology/thread_siblings_list",
+		 cpu);
+	if (io_read_text_at(AT_FDCWD, path, text, sizeof text) < 0 || cpus_parse(text, &core) < 0)
+		return cpu;
+	next = cpus_next(&core, (int)cpu + 1);
+	return (uint32_t)(next >= 0 ? next : cpus_next(&core, 0));
+}
+
 static int fit_to_kernel(struct watch_bpf *programs, bool trace_functions)
 {
 	struct btf *kernel = btf__load_vmlinux_btf();
 	int64_t queue, steal;
+	bool timer;
 
 	if (!kernel)
 		return error_set(ENOTSUP,
@@ -46,6 +64,9 @@ static int fit_to_kernel(struct watch_bpf *programs, bool trace_functions)
 	programs->rodata->can_disable_preemption = has_function(kernel, "bpf_preempt_disable");
 	bpf_program__set_autoload(programs->progs.on_teardown,
 				  trace_functions && has_function(kernel, "exit_mm_release"));
+	timer = btf__find_by_name(kernel, "btf_trace_local_timer_entry") > 0;
+	bpf_program__set_autoload(programs->progs.on_local_timer_entry, timer);
+	bpf_program__set_autoload(programs->progs.on_local_timer_exit, timer);
 	btf__free(kernel);
 	return 0;
 }
@@ -53,8 +74,9 @@ static int fit_to_kernel(struct watch_bpf *programs, bool trace_functions)
 static int prepare_seats(const struct watch_bpf *programs)
 {
 	for (uint32_t cpu = 0; cpu < bpf_map__max_entries(programs->maps.seats); cpu++) {
+		const struct seat_order order = {cpu, sibling_of(cpu)};
 		struct bpf_test_run_opts run = {
-			.sz = sizeof run, .ctx_in = &cpu, .ctx_size_in = sizeof cpu};
+			.sz = sizeof run, .ctx_in = &order, .ctx_size_in = sizeof order};
 		int r = bpf_prog_test_run_opts(bpf_program__fd(programs->progs.prepare_seat), &run);
 
 		if (r < 0 || (r = (int)run.retval) < 0)
@@ -70,6 +92,10 @@ static int load(struct watch_bpf *programs, bool trace_functions)
 	if (cpus < 0)
 		return error_set(-cpus, "cannot count the CPUs: %s", strerror(-cpus));
 	bpf_map__set_max_entries(programs->maps.seats, (uint32_t)cpus);
+	bpf_map__set_max_entries(programs->maps.rings, (uint32_t)cpus * SLOT_COUNT);
+	programs->rodata->possible_cpus = (uint32_t)cpus;
+	for (uint32_t cpu = 0; cpu < (uint32_t)cpus; cpu++)
+		programs->rodata->has_smt |= sibling_of(cpu) != cpu;
 	r = fit_to_kernel(programs, trace_functions);
 	if (r < 0)
 		return r;
@@ -106,13 +132,18 @@ static int publish(const struct watch_bpf *programs)
 	{
 		if (program == programs->progs.prepare_seat || !bpf_program__autoload(program))
 			continue;
-		r = attach(program);
+		r = program == programs->progs.on_sample
+			    ? pin(bpf_program__fd(program), "on_sample")
+			    : attach(program);
 		if (r < 0)
 			return r;
 	}
 	/* The kernel frees a map's timers when user space no longer holds it. */
-	r = pin(bpf_map__fd(programs->maps.seats), "seats");
-	return r < 0 ? r : pin(bpf_map__fd(programs->maps.bss), PIN_TABLE);
+	if ((r = pin(bpf_map__fd(programs->maps.seats), "seats")) < 0 ||
+	    (r = pin(bpf_map__fd(programs->maps.rings), "rings")) < 0 ||
+	    (r = pin(bpf_map__fd(programs->maps.ledger), PIN_LEDGER)) < 0)
+		return r;
+	return pin(bpf_map__fd(programs->maps.bss), PIN_TABLE);
 }
 
 static int install_variant(bool trace_functions)

@@ -5,6 +5,7 @@
 
 #include "base/io.h"
 
+#define CPUS "/sys/devices/system/cpu/"
 #define KHZ UINT64_C(1000)
 #define MHZ (1000 * KHZ)
 #define GHZ (1000 * MHZ)
@@ -25,7 +26,7 @@ static uint64_t from_sysfs(int cpu, const char *file, uint64_t unit)
 {
 	char path[128], text[32];
 
-	snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/%s", cpu, file);
+	snprintf(path, sizeof path, CPUS "cpu%d/%s", cpu, file);
 	io_read_text_at(AT_FDCWD, path, text, sizeof text);
 	return parse_decimal(text, unit);
 }
@@ -69,4 +70,18 @@ uint64_t frequency_nominal(const struct topology *topology)
 	if (!hz)
 		hz = from_model(topology->model);
 	return hz ? hz : from_cpuinfo(cpu);
+}
+
+void frequency_scaling(int cpu, struct stint_frequency *ret)
+{
+	char path[128], text[8];
+
+	*ret = (struct stint_frequency){.turbo = STINT_UNKNOWN};
+	snprintf(path, sizeof path, CPUS "cpu%d/cpufreq/scaling_governor", cpu);
+	if (io_read_text_at(AT_FDCWD, path, ret->governor, sizeof ret->governor) < 0)
+		return;
+	if (io_read_text_at(AT_FDCWD, CPUS "intel_pstate/no_turbo", text, sizeof text) >= 0)
+		ret->turbo = streq(text, "0");
+	else if (io_read_text_at(AT_FDCWD, CPUS "cpufreq/boost", text, sizeof text) >= 0)
+		ret->turbo = streq(text, "1");
 }

@@ -134,27 +134,20 @@ int judge_request(struct judge *judge, const struct request *program, const stru
 		    strv_append(&judge->tainted, share->source) < 0)
 			return error_no_memory();
 	judge->notes = -1;
-	request = judge->request = malloc(sizeof *request);
+	request = judge->request = request_new();
 	if (!request)
 		return error_no_memory();
-	*request = (struct request){
-		.command = copy_list(strv_const(judge->words), 0),
-		.environment = copy_list(program->environment, 0),
-		.home = program->home,
-		.pwd = program->pwd,
-		.spec = STINT_INIT(stint_spec, .time_ns = time_ns, .max_output_bytes = NOTES_MAX,
-				   .ro = list_shares(judge, view),
-				   .show_cwd = program->spec.show_cwd && view->cwd &&
-					       !is_writable(view, view->cwd)),
-		.caller = program->caller,
-		.streams = {-1, -1, -1},
-		.directory = -1,
-		.answer = -1,
-		.tenancy = -1,
-		.tainted = strv_const(judge->tainted),
-		.papers = papers,
-	};
-	memset(request->calls, -1, sizeof request->calls);
+	request->command = copy_list(strv_const(judge->words), 0);
+	request->environment = copy_list(program->environment, 0);
+	request->home = program->home;
+	request->pwd = program->pwd;
+	request->spec = (struct stint_spec)STINT_INIT(
+		stint_spec, .time_ns = time_ns, .max_output_bytes = NOTES_MAX,
+		.ro = list_shares(judge, view),
+		.show_cwd = program->spec.show_cwd && view->cwd && !is_writable(view, view->cwd));
+	request->caller = program->caller;
+	request->tainted = strv_const(judge->tainted);
+	request->papers = papers;
 	if (!request->command || !request->environment || !request->spec.ro)
 		return error_no_memory();
 	return open_streams(judge, request->streams);

@@ -2,6 +2,7 @@
 
 #include "base/cpus.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/strv.h"
 #include "base/words.h"
 #include "model/options.h"
@@ -65,6 +66,25 @@ static int check_number(const char *text)
 	if (digits > 3 || text[digits])
 		return error_set(EINVAL, "\"%.32s\" is not a number from 0 to 999", text);
 	return 0;
+}
+
+static int check_ending(const char *text, const char *one, const char *other)
+{
+	if (path_has_ending(text, one) || path_has_ending(text, other))
+		return check_path(text);
+	return error_set(EINVAL,
+			 "the name \"%.64s\" must end in %s or %s, which chooses the format", text,
+			 one, other);
+}
+
+static int check_trace(const char *text)
+{
+	return check_ending(text, ".json", ".svg");
+}
+
+static int check_profile(const char *text)
+{
+	return check_ending(text, ".svg", ".folded");
 }
 
 #define FIELD(name) offsetof(struct stint_spec, name)
@@ -149,5 +169,13 @@ const struct option_row spec_options[] = {
 	 "judge it by running CMD INPUT OUTPUT ANSWER in another box", .check = check_command},
 	{"interactor", 0, OPTION_TEXT, FIELD(interactor), "'CMD'",
 	 "talk to CMD INPUT OUTPUT ANSWER, in another box", .check = check_command},
+
+	{"trace", 0, OPTION_TEXT, FIELD(trace), "FILE",
+	 "write a timeline: FILE.json for Perfetto, or FILE.svg", .check = check_trace,
+	 .heading = "Where the time went"},
+	{"profile", 0, OPTION_TEXT, FIELD(profile), "FILE",
+	 "write a flame graph: FILE.svg, or FILE.folded for other tools", .check = check_profile},
+	{"counters", 0, OPTION_FLAG, FIELD(counters),
+	 .help = "count cycles, instructions and misses, where the host can"},
 	{0},
 };

@@ -28,7 +28,20 @@ static const size_t figures[] = {
 	FIELD(sched.switches),
 	FIELD(sched.preemptions),
 	FIELD(sched.migrations),
+	FIELD(sched.tasks_ns),
+	FIELD(sched.interrupts_ns),
+	FIELD(sched.hypervisor_ns),
+	FIELD(sched.siblings_ns),
 	FIELD(denied_count),
+	FIELD(unlisted_threads),
+	FIELD(counters.cycles),
+	FIELD(counters.instructions),
+	FIELD(counters.cache_misses),
+	FIELD(counters.branch_misses),
+	FIELD(recording.events),
+	FIELD(recording.lost_events),
+	FIELD(recording.samples),
+	FIELD(recording.lost_samples),
 };
 
 static const char *const verdict_names[] = {
@@ -64,7 +77,10 @@ void report_init(struct stint_report *report)
 {
 	*report = (struct stint_report)STINT_INIT(
 		stint_report, .verdict = STINT_ERROR, .exit_code = STINT_UNKNOWN,
-		.signal = STINT_UNKNOWN, .exit_status = STATUS_ERROR);
+		.signal = STINT_UNKNOWN, .exit_status = STATUS_ERROR,
+		.frequency.turbo = STINT_UNKNOWN);
+	/* Every byte of STINT_UNKNOWN is this. */
+	memset(&report->total, UINT8_MAX, sizeof report->total);
 	for (size_t i = 0; i < LENGTH(figures); i++)
 		*figure(report, i) = STINT_UNKNOWN;
 }
@@ -77,6 +93,9 @@ static void release_own(struct stint_report *report)
 	free(report->placement.cpus);
 	free(report->placement.nodes);
 	free(report->denied);
+	free(report->processes);
+	free(report->threads);
+	free(report->recording.note);
 }
 
 /* A judge's report has no judges of its own. */
@@ -117,10 +136,10 @@ bool report_disturbed(int64_t foreign_ns, int64_t wall_ns)
 	return foreign_ns > (int64_t)(100 * STINT_USEC) && foreign_ns > wall_ns / 100;
 }
 
-static void pack_members(struct buffer *to, const int *members, size_t count)
+static void pack_array(struct buffer *to, const void *array, size_t count, size_t size)
 {
 	buffer_put_u64(to, count);
-	buffer_put(to, members, count * sizeof *members);
+	buffer_put(to, array, count * size);
 }
 
 static void pack_own(const struct stint_report *report, struct buffer *to)
@@ -132,6 +151,8 @@ static void pack_own(const struct stint_report *report, struct buffer *to)
 		report->signal,
 		report->exit_status,
 		report->placement.exclusive,
+		report->placement.reserved,
+		report->frequency.turbo,
 		report->sched.measured,
 		report->sched.disturbed,
 		by->time,
@@ -147,8 +168,13 @@ static void pack_own(const struct stint_report *report, struct buffer *to)
 	buffer_put_strv(to, strv_const(report->command));
 	buffer_put_string(to, report->message);
 	buffer_put_string(to, report->hint);
-	pack_members(to, report->placement.cpus, report->placement.cpu_count);
-	pack_members(to, report->placement.nodes, report->placement.node_count);
+	pack_array(to, report->placement.cpus, report->placement.cpu_count, sizeof(int));
+	pack_array(to, report->placement.nodes, report->placement.node_count, sizeof(int));
+	pack_array(to, report->processes, report->process_count, sizeof(struct stint_life));
+	pack_array(to, report->threads, report->thread_count, sizeof(struct stint_life));
+	buffer_put(to, &report->total, sizeof report->total);
+	buffer_put(to, report->frequency.governor, sizeof report->frequency.governor);
+	buffer_put_string(to, report->recording.note);
 	buffer_put(to, report->denied,
 		   (size_t)MAX(report->denied_count, 0) * sizeof *report->denied);
 }
@@ -187,6 +213,8 @@ static void unpack_numbers(struct reader *from, struct stint_report *report)
 	report->signal = unpack_within(from, STINT_UNKNOWN, INT8_MAX);
 	report->exit_status = unpack_within(from, 0, UINT8_MAX);
 	report->placement.exclusive = unpack_within(from, false, true);
+	report->placement.reserved = unpack_within(from, false, true);
+	report->frequency.turbo = unpack_within(from, STINT_UNKNOWN, true);
 	report->sched.measured = unpack_within(from, false, true);
 	report->sched.disturbed = unpack_within(from, false, true);
 	report->enforced_by.time = unpack_enforcer(from);
@@ -237,14 +265,30 @@ static int *unpack_members(struct reader *from, size_t *ret_count)
 	return members;
 }
 
+static void check_name(struct reader *from, const char *name, size_t size)
+{
+	if (!memchr(name, '\0', size))
+		from->failed = true;
+}
+
 static void unpack_denials(struct reader *from, struct stint_report *report)
 {
 	size_t count = (size_t)MAX(report->denied_count, 0);
 
 	report->denied = unpack_array(from, count, sizeof *report->denied);
 	for (size_t i = 0; report->denied && i < count; i++)
-		if (!memchr(report->denied[i].name, '\0', sizeof report->denied[i].name))
-			from->failed = true;
+		check_name(from, report->denied[i].name, sizeof report->denied[i].name);
+}
+
+static struct stint_life *unpack_lives(struct reader *from, size_t *ret_count)
+{
+	struct stint_life *lives;
+
+	*ret_count = (size_t)unpack_within(from, 0, INT_MAX);
+	lives = unpack_array(from, *ret_count, sizeof *lives);
+	for (size_t i = 0; lives && i < *ret_count; i++)
+		check_name(from, lives[i].name, sizeof lives[i].name);
+	return lives;
 }
 
 static void unpack_own(struct reader *from, struct stint_report *report)
@@ -259,6 +303,12 @@ static void unpack_own(struct reader *from, struct stint_report *report)
 	report->hint = unpack_text(from);
 	report->placement.cpus = unpack_members(from, &report->placement.cpu_count);
 	report->placement.nodes = unpack_members(from, &report->placement.node_count);
+	report->processes = unpack_lives(from, &report->process_count);
+	report->threads = unpack_lives(from, &report->thread_count);
+	reader_copy(from, &report->total, sizeof report->total);
+	reader_copy(from, report->frequency.governor, sizeof report->frequency.governor);
+	check_name(from, report->frequency.governor, sizeof report->frequency.governor);
+	report->recording.note = unpack_text(from);
 	unpack_denials(from, report);
 }
 

@@ -4,6 +4,7 @@
 #include <stint/report.h>
 
 #include "base/buffer.h"
+#include "model/sched.h"
 
 enum exit_status {
 	STATUS_WRONG = 1,

@@ -1,6 +1,7 @@
 #include "base/json.h"
 #include "base/strv.h"
 #include "model/report.h"
+#include "model/sched.h"
 
 #define SCHEMA 1
 
@@ -59,6 +60,7 @@ static void put_placement(struct buffer *to, const struct stint_placement *place
 	put_members(to, "cpus", placement->cpus, placement->cpu_count);
 	put_members(to, "nodes", placement->nodes, placement->node_count);
 	put_answer(to, "exclusive", placement->cpu_count > 0, placement->exclusive);
+	put_answer(to, "reserved", placement->cpu_count > 0, placement->reserved);
 	json_end(to, '}');
 }
 
@@ -73,6 +75,97 @@ static void put_sched(struct buffer *to, const struct stint_sched *sched)
 	json_put_figure(to, "preemptions", sched->preemptions);
 	json_put_figure(to, "migrations", sched->migrations);
 	put_answer(to, "disturbed", sched->measured, sched->disturbed);
+	json_end(to, '}');
+}
+
+static void put_interference(struct buffer *to, const struct stint_sched *sched)
+{
+	json_begin(to, "interference", '{');
+	json_put_figure(to, "tasks_ns", sched->tasks_ns);
+	json_put_figure(to, "interrupts_ns", sched->interrupts_ns);
+	json_put_figure(to, "hypervisor_ns", sched->hypervisor_ns);
+	json_put_figure(to, "siblings_ns", sched->siblings_ns);
+	json_end(to, '}');
+}
+
+static void put_account(struct buffer *to, const struct stint_account *account)
+{
+	json_put_figure(to, "running_ns", account->running_ns);
+	json_put_figure(to, "waiting_ns", account->waiting_ns);
+	json_put_figure(to, "sleeping_ns", account->sleeping_ns);
+	json_put_figure(to, "io_ns", account->io_ns);
+	json_put_figure(to, "switches", account->switches);
+	json_put_figure(to, "preemptions", account->preemptions);
+	json_put_figure(to, "migrations", account->migrations);
+	json_put_figure(to, "minor_faults", account->minor_faults);
+	json_put_figure(to, "major_faults", account->major_faults);
+	json_begin(to, "latency", '[');
+	for (size_t i = 0; i < account_buckets(account); i++)
+		json_put_figure(to, NULL, account->latency[i]);
+	json_end(to, ']');
+}
+
+static void put_lives(struct buffer *to, const char *key, const struct stint_life *lives,
+		      size_t count, bool threads)
+{
+	if (count == 0) {
+		json_put_null(to, key);
+		return;
+	}
+	json_begin(to, key, '[');
+	for (const struct stint_life *life = lives; life < lives + count; life++) {
+		json_begin(to, NULL, '{');
+		json_put_figure(to, "pid", life->pid);
+		json_put_figure(to, threads ? "tid" : "parent", threads ? life->tid : life->parent);
+		json_put_text(to, "name", life->name);
+		json_put_figure(to, "born_ns", life->born_ns);
+		json_put_figure(to, "life_ns", life->life_ns);
+		put_account(to, &life->account);
+		json_end(to, '}');
+	}
+	json_end(to, ']');
+}
+
+static void put_tree(struct buffer *to, const struct stint_report *report)
+{
+	if (report->total.running_ns < 0) {
+		json_put_null(to, "total");
+	} else {
+		json_begin(to, "total", '{');
+		put_account(to, &report->total);
+		json_end(to, '}');
+	}
+	put_lives(to, "processes", report->processes, report->process_count, false);
+	put_lives(to, "threads", report->threads, report->thread_count, true);
+	json_put_figure(to, "unlisted_threads", report->unlisted_threads);
+}
+
+static void put_processor(struct buffer *to, const struct stint_report *report)
+{
+	const struct stint_frequency *frequency = &report->frequency;
+
+	json_begin(to, "counters", '{');
+	json_put_figure(to, "cycles", report->counters.cycles);
+	json_put_figure(to, "instructions", report->counters.instructions);
+	json_put_figure(to, "cache_misses", report->counters.cache_misses);
+	json_put_figure(to, "branch_misses", report->counters.branch_misses);
+	json_end(to, '}');
+	json_begin(to, "frequency", '{');
+	json_put_text(to, "governor", *frequency->governor ? frequency->governor : NULL);
+	put_answer(to, "turbo", frequency->turbo >= 0, frequency->turbo);
+	json_end(to, '}');
+}
+
+static void put_recording(struct buffer *to, const struct stint_recording *recording)
+{
+	if (recording->events < 0 && recording->samples < 0)
+		return;
+	json_begin(to, "recording", '{');
+	json_put_figure(to, "events", recording->events);
+	json_put_figure(to, "lost_events", recording->lost_events);
+	json_put_figure(to, "samples", recording->samples);
+	json_put_figure(to, "lost_samples", recording->lost_samples);
+	json_put_text(to, "note", recording->note);
 	json_end(to, '}');
 }
 
@@ -107,6 +200,10 @@ static void put_run(struct buffer *to, const struct stint_report *report)
 	put_sched(to, &report->sched);
 	put_denied(to, report);
 	put_enforcers(to, &report->enforced_by);
+	put_interference(to, &report->sched);
+	put_processor(to, report);
+	put_tree(to, report);
+	put_recording(to, &report->recording);
 }
 
 static void put_judge(struct buffer *to, const char *key, const struct stint_report *judge)

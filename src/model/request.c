@@ -54,6 +54,32 @@ static int open_streams(const struct stint_spec *spec, int fds[STREAMS], uint64_
 	return 0;
 }
 
+/* The recorder empties the file, which must be none that the run needs. */
+static int open_recording(const struct stint_spec *spec, const char *path, enum request_fd place,
+			  int *fds)
+{
+	static const char *const names[] = {"stdin",
+					    "stdout",
+					    "stderr",
+					    [REQUEST_ANSWER] = "--expect",
+					    [REQUEST_TRACE] = "--trace",
+					    [REQUEST_PROFILE] = "--profile"};
+	struct stat status, other;
+
+	if (!path)
+		return 0;
+	fds[place] = guarded_open(spec, path, O_WRONLY | O_CREAT);
+	if (fds[place] < 0 || fstat(fds[place], &status) < 0)
+		return error_wrap(fds[place] < 0 ? fds[place] : error_errno("%s", path), "%s",
+				  names[place]);
+	for (size_t i = 0; i < place; i++)
+		if (fstat(fds[i], &other) == 0 && S_ISREG(other.st_mode) &&
+		    io_same_file(&status, &other))
+			return error_set(EINVAL, "%s: %s is also the file of %s: name another",
+					 names[place], path, names[i]);
+	return 0;
+}
+
 static int pack(const char *const *command, const struct stint_spec *spec, struct message *message)
 {
 	AUTO_FREE const char **environment = NULL;
@@ -84,6 +110,9 @@ static int pack(const char *const *command, const struct stint_spec *spec, struc
 	if (spec->expect &&
 	    (r = message->fds[REQUEST_ANSWER] = guarded_open(spec, spec->expect, O_RDONLY)) < 0)
 		return error_wrap(r, "--expect");
+	if ((r = open_recording(spec, spec->trace, REQUEST_TRACE, message->fds)) < 0 ||
+	    (r = open_recording(spec, spec->profile, REQUEST_PROFILE, message->fds)) < 0)
+		return r;
 	buffer_put_string(to, getenv("HOME"));
 	buffer_put_string(to, getenv("PWD"));
 	buffer_put(to, &caller, sizeof caller);
@@ -143,6 +172,11 @@ static int unpack(struct request *request)
 	if (!request->command || !request->command[0] || request->streams[0] < 0 ||
 	    request->streams[1] < 0 || request->streams[2] < 0)
 		return error_set(EPROTO, "a request lacks its command or a stream");
+	if (request->worker.seat &&
+	    (request->spec.trace || request->spec.profile || request->spec.counters))
+		return error_set(
+			EINVAL,
+			"a trace, a profile and counters are of one command's run, and not of workers");
 	for (size_t i = 0; request->worker.seat && i < CALL_FDS; i++)
 		if (request->calls[i] < 0)
 			return error_set(EPROTO, "a request for a worker lacks a descriptor");
@@ -154,9 +188,25 @@ static int take_fd(struct message *message, size_t place)
 	return place < message->fd_count ? fd_take(&message->fds[place]) : -1;
 }
 
+struct request *request_new(void)
+{
+	struct request *request = malloc(sizeof *request);
+
+	if (!request)
+		return NULL;
+	*request = (struct request){.streams = {-1, -1, -1},
+				    .directory = -1,
+				    .answer = -1,
+				    .trace = -1,
+				    .profile = -1,
+				    .tenancy = -1};
+	memset(request->calls, -1, sizeof request->calls);
+	return request;
+}
+
 int request_unpack(struct message *message, struct request **ret)
 {
-	struct request *request = calloc(1, sizeof *request);
+	struct request *request = request_new();
 	int r;
 
 	if (!request) {
@@ -167,6 +217,8 @@ int request_unpack(struct message *message, struct request **ret)
 		request->streams[i] = take_fd(message, i);
 	request->directory = take_fd(message, REQUEST_DIRECTORY);
 	request->answer = take_fd(message, REQUEST_ANSWER);
+	request->trace = take_fd(message, REQUEST_TRACE);
+	request->profile = take_fd(message, REQUEST_PROFILE);
 	request->tenancy = take_fd(message, REQUEST_TENANCY);
 	for (size_t i = 0; i < CALL_FDS; i++)
 		request->calls[i] = take_fd(message, REQUEST_CALLS + i);
@@ -195,6 +247,8 @@ void request_free(struct request *request)
 	request_close_streams(request);
 	fd_close(&request->directory);
 	fd_close(&request->answer);
+	fd_close(&request->trace);
+	fd_close(&request->profile);
 	fd_close(&request->tenancy);
 	for (size_t i = 0; i < CALL_FDS; i++)
 		fd_close(&request->calls[i]);

@@ -11,6 +11,8 @@
 enum request_fd {
 	REQUEST_DIRECTORY = STREAMS,
 	REQUEST_ANSWER,
+	REQUEST_TRACE,
+	REQUEST_PROFILE,
 	REQUEST_TENANCY, /* a socket; a worker's seat keeps its cores until that ends */
 	REQUEST_CALLS,   /* a worker's enum call_fd */
 	REQUEST_REPLY = REQUEST_CALLS + CALL_FDS,
@@ -52,6 +54,7 @@ struct request {
 	int streams[STREAMS];
 	int directory; /* the caller's working directory */
 	int answer;    /* of spec.expect */
+	int trace, profile;
 	struct worker_order worker;
 	int tenancy, calls[CALL_FDS]; /* only for a worker */
 
@@ -64,6 +67,9 @@ struct request {
 	const char *const *tainted; /* real paths of directories to show as empty */
 	bool conversing;            /* stdin and stdout are pipes to another box */
 };
+
+/* One with nothing in it, and no descriptor. NULL if memory ran out. */
+struct request *request_new(void);
 
 /* In the caller. Opens the streams, and truncates none. */
 int request_pack(const char *const *command, const struct stint_spec *spec, struct message *ret);

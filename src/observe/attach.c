@@ -37,14 +37,14 @@ int attach_check(void)
 	return 0;
 }
 
-static int open_table(void)
+int attach_map(const char *name)
 {
 	char path[PATH_MAX];
 	union bpf_attr request;
 	int fd;
 
 	memset(&request, 0, sizeof request);
-	request.pathname = (uintptr_t)pins_path(PIN_TABLE, path);
+	request.pathname = (uintptr_t)pins_path(name, path);
 	fd = (int)syscall(SYS_bpf, BPF_OBJ_GET, &request, sizeof request);
 	if (fd >= 0)
 		return fd;
@@ -86,12 +86,12 @@ static int load(int (*call)(const char *, const struct buffer *, struct buffer *
 		return r;
 	if (refusal.size > 0)
 		return error_set(ENOTSUP, "%s", (const char *)refusal.data);
-	return open_table();
+	return attach_map(PIN_TABLE);
 }
 
 int attach_table(void)
 {
-	int fd = open_table();
+	int fd = attach_map(PIN_TABLE);
 
 	if (fd == -ENOENT)
 		fd = load(helper_call_cached);

@@ -6,3 +6,5 @@ int attach_check(void);
 
 /* A descriptor of the table. Has the helper load the programs if need be. Hold the pins first. */
 int attach_table(void);
+/* A descriptor of another pinned map, after that. */
+int attach_map(const char *name);

@@ -12,6 +12,7 @@
 #include "base/common.h"
 
 #define PIN_TABLE "table"
+#define PIN_LEDGER "ledger"
 
 const char *pins_path(const char *name, char path[PATH_MAX]);
 

@@ -1,6 +1,6 @@
 /* One run, through its slot. */
 #include "base/clock.h"
-#include "model/report.h"
+#include "model/sched.h"
 #include "observe/watch.h"
 #include "slots.h"
 
@@ -18,6 +18,17 @@ void watch_arm(struct watch_slot *slot, uint64_t time_ns, uint64_t cpu_time_ns,
 	slot->time_limit = limit_of(time_ns);
 	slot->cpu_limit = limit_of(cpu_time_ns);
 	__atomic_store_n(&slot->cpu_count, MAX(CPU_COUNT(cpus), 1), __ATOMIC_RELEASE);
+}
+
+void watch_record(struct watch_slot *slot, bool trace, bool profile, bool own_pids)
+{
+	slot->recorded = (trace ? RECORD_TRACE : 0) | (profile ? RECORD_PROFILE : 0);
+	slot->own_pids = own_pids;
+}
+
+uint32_t watch_slot_index(uint64_t cgroup_id)
+{
+	return (uint32_t)slot_index(cgroup_id);
 }
 
 uint64_t watch_started_ns(const struct watch_slot *slot)
@@ -54,9 +65,8 @@ enum watch_end watch_end(struct watch_slot *slot, enum watch_end why)
 
 static struct stint_sched sched_of(const struct watch_slot *slot, int64_t cpu_ns)
 {
-	return (struct stint_sched){
+	struct stint_sched sched = {
 		.measured = true,
-		.disturbed = report_disturbed(slot->foreign, wall_of(slot)),
 		.running_ns = cpu_ns,
 		.waiting_ns = MAX(slot->waiting, 0),
 		.blocked_ns = slot->blocked,
@@ -64,7 +74,14 @@ static struct stint_sched sched_of(const struct watch_slot *slot, int64_t cpu_ns
 		.switches = slot->switches,
 		.preemptions = slot->preemptions,
 		.migrations = slot->migrations,
+		.tasks_ns = MAX(slot->foreign - slot->stolen, 0),
+		.interrupts_ns = slot->interrupts,
+		.hypervisor_ns = MAX(slot->hypervisor, 0),
+		.siblings_ns = slot->siblings,
 	};
+
+	sched.disturbed = sched_disturbed(&sched, wall_of(slot));
+	return sched;
 }
 
 void watch_peek(const struct watch_slot *slot, struct stint_sched *ret)
@@ -75,20 +92,13 @@ void watch_peek(const struct watch_slot *slot, struct stint_sched *ret)
 
 void watch_read(const struct watch_slot *slot, struct watch_result *ret)
 {
-	static const struct stint_sched unknown = {
-		.running_ns = STINT_UNKNOWN,
-		.waiting_ns = STINT_UNKNOWN,
-		.blocked_ns = STINT_UNKNOWN,
-		.foreign_ns = STINT_UNKNOWN,
-		.switches = STINT_UNKNOWN,
-		.preemptions = STINT_UNKNOWN,
-		.migrations = STINT_UNKNOWN,
-	};
 	bool complete = LOAD(slot->started) && LOAD(slot->threads) == 0;
 	/* A switch may yet correct, by a little, the estimate that reached the limit. */
 	int64_t floor = ending_of(slot) == WATCH_CPU_TIME ? slot->cpu_limit : 0;
 
 	ret->ended_ns = MAX(LOAD(slot->end) >> REASON_BITS, watch_started_ns(slot));
 	ret->cpu_ns = complete ? MAX(LOAD(slot->cpu), floor) : STINT_UNKNOWN;
-	ret->sched = complete && !slot->missed ? sched_of(slot, ret->cpu_ns) : unknown;
+	ret->sched = complete && !slot->missed ? sched_of(slot, ret->cpu_ns) : sched_unknown;
+	ret->lost_events = slot->lost_events;
+	ret->lost_samples = slot->lost_samples;
 }

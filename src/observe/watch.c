@@ -5,11 +5,12 @@
 
 #include "base/error.h"
 #include "observe/attach.h"
+#include "observe/lives.h"
 #include "observe/pins.h"
 #include "slots.h"
 
 struct watch {
-	int lock;
+	int lock, ledger;
 	void *lock_mapping;
 	uint64_t owner;
 	struct slot_table *table;
@@ -28,6 +29,8 @@ static bool take_slot(const struct watch *watch, struct watch_slot *slot)
 static void retire_slot(const struct watch *watch, struct watch_slot *slot)
 {
 	__atomic_store_n(&slot->cgroup_id, 0, __ATOMIC_SEQ_CST);
+	lives_forget(watch->ledger, (uint32_t)(slot - watch->table->slots),
+		     __atomic_exchange_n(&slot->born, 0, __ATOMIC_SEQ_CST));
 	if (__atomic_exchange_n(&slot->started, 0, __ATOMIC_SEQ_CST))
 		__atomic_fetch_sub(&watch->table->live, 1, __ATOMIC_SEQ_CST);
 }
@@ -55,6 +58,12 @@ void watch_release(struct watch *watch, struct watch_slot *slot)
 		return;
 	retire_slot(watch, slot);
 	__atomic_store_n(&slot->owner, 0, __ATOMIC_RELEASE);
+}
+
+int watch_take_lives(struct watch *watch, struct watch_slot *slot, struct stint_report *report)
+{
+	return lives_take(watch->ledger, (uint32_t)(slot - watch->table->slots),
+			  __atomic_exchange_n(&slot->born, 0, __ATOMIC_SEQ_CST), report);
 }
 
 /* The live slots of a killed supervisor would keep the hooks off their shortest path. */
@@ -97,8 +106,8 @@ static int attach(struct watch *watch)
 	if (r < 0)
 		return r;
 	table = attach_table();
-	if (table < 0)
-		return table;
+	if ((r = table) < 0 || (r = watch->ledger = attach_map(PIN_LEDGER)) < 0)
+		return r;
 	return map_shared(table, sizeof *watch->table, PROT_READ | PROT_WRITE, &watch->table);
 }
 
@@ -112,6 +121,7 @@ int watch_open(struct watch **ret)
 	watch = calloc(1, sizeof *watch);
 	if (!watch)
 		return error_no_memory();
+	watch->ledger = -1;
 	r = attach(watch);
 	if (r < 0) {
 		watch_close(watch);
@@ -131,6 +141,7 @@ void watch_close(struct watch *watch)
 	if (watch->lock_mapping)
 		munmap(watch->lock_mapping, 1);
 	fd_close(&watch->lock);
+	fd_close(&watch->ledger);
 	free(watch);
 }
 

@@ -18,6 +18,7 @@ struct watch_result {
 	 */
 	int64_t cpu_ns;
 	struct stint_sched sched;
+	uint64_t lost_events, lost_samples; /* on the way to its recorder */
 };
 
 /* Loads the programs through the helper unless they are pinned. A failure says why, and the fix. */
@@ -28,6 +29,9 @@ int watch_unload(void);
 
 /* Before the cgroup has a member. -EEXIST: the id collides with a live box's; use a new cgroup. */
 int watch_claim(struct watch *watch, uint64_t cgroup_id, struct watch_slot **ret);
+/* Once, when the cgroup is empty: adds the threads and the processes to a report that has its
+ * start. */
+int watch_take_lives(struct watch *watch, struct watch_slot *slot, struct stint_report *report);
 /* When the cgroup is empty. */
 void watch_release(struct watch *watch, struct watch_slot *slot);
 
@@ -36,6 +40,9 @@ void watch_release(struct watch *watch, struct watch_slot *slot);
 /* The first exec in the cgroup after this starts the clock. A limit of 0 is none. */
 void watch_arm(struct watch_slot *slot, uint64_t time_ns, uint64_t cpu_time_ns,
 	       const cpu_set_t *cpus);
+/* Before that: has events sent to the rings of the box's recorder. */
+void watch_record(struct watch_slot *slot, bool trace, bool profile, bool own_pids);
+uint32_t watch_slot_index(uint64_t cgroup_id);
 /* 0 before the exec. */
 uint64_t watch_started_ns(const struct watch_slot *slot);
 /* Ends the run now unless it has ended. Gives the ending that stands; WATCH_RUNNING only asks. */

@@ -98,9 +98,9 @@ static uint64_t task_rlimit(const struct plan *plan)
 	return plan->terms.limits.pids + inits;
 }
 
-int plan_limits(const struct request *request, const struct cgroups_support *support,
-		struct plan *plan)
+int plan_limits(const struct request *request, const struct yard *yard, struct plan *plan)
 {
+	const struct cgroups_support *support = cgroups_support(yard->cgroups);
 	const struct stint_spec *spec = &request->spec;
 	struct stint_enforced_by *by = &plan->enforced_by;
 	struct terms *terms = &plan->terms;
@@ -120,6 +120,13 @@ int plan_limits(const struct request *request, const struct cgroups_support *sup
 		return refuse("CPU time", &support->tree);
 	if (spec->pids && !by->pids)
 		return refuse("processes", &support->pids);
+	if ((spec->trace || spec->profile) &&
+	    (!yard->watch || support->tree.by != STINT_BY_CGROUP2))
+		return error_set(ENOTSUP, "--%s needs BPF: %s", spec->trace ? "trace" : "profile",
+				 !yard->watch ? yard->no_watch.message
+				 : support->tree.by
+					 ? "it knows a box by its cgroup2 directory. Mount cgroup2"
+					 : support->tree.why_not);
 
 	terms->limits.memory_bytes =
 		spec->memory_bytes ?: support->memory_bytes / 2 / MAX(spec->parallel, 1);
@@ -127,6 +134,7 @@ int plan_limits(const struct request *request, const struct cgroups_support *sup
 	terms->disk_bytes = spec->disk_bytes ?: terms->limits.memory_bytes;
 	terms->memory_by = by->memory;
 	terms->stack_bytes = spec->stack_bytes;
+	terms->counters = spec->counters;
 	terms->task_rlimit = by->pids == STINT_BY_RLIMIT ? task_rlimit(plan) : 0;
 	if (spec->no_sandbox)
 		return 0;
@@ -148,6 +156,7 @@ void plan_pack(const struct plan *plan, struct buffer *to)
 				    terms->disk_bytes,
 				    terms->stack_bytes,
 				    terms->task_rlimit,
+				    terms->counters,
 				    plan->filter.size};
 
 	buffer_put(to, numbers, sizeof numbers);

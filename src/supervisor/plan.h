@@ -1,7 +1,7 @@
 /* From a request to all that its box needs, refusing what cannot be given. Nothing runs yet. */
 #pragma once
 
-#include "box/page.h"
+#include "box/box.h"
 #include "sandbox/command.h"
 
 struct plan {
@@ -23,8 +23,7 @@ struct plan {
  * terminal. plan_free also follows a failure.
  */
 int plan_box(struct request *request, bool foreground, struct plan *plan);
-int plan_limits(const struct request *request, const struct cgroups_support *support,
-		struct plan *plan);
+int plan_limits(const struct request *request, const struct yard *yard, struct plan *plan);
 void plan_free(struct plan *plan);
 
 /* Equal bytes mean that a box prepared for one plan serves for the other. */

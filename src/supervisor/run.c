@@ -153,6 +153,8 @@ static int launch(struct run *run)
 		.bind_nodes = plan->enforced_by.cpus == STINT_BY_AFFINITY &&
 			      !CPU_EQUAL(lease_nodes(run->holding->lease), &request->caller.nodes),
 		.return_scratch = request->spec.collect || request->papers,
+		.trace_as_picture = path_has_ending(request->spec.trace ?: "", ".svg"),
+		.profile_as_picture = path_has_ending(request->spec.profile ?: "", ".svg"),
 		.streams = plan->streams,
 	};
 	int r = run->hooks->placed ? run->hooks->placed(run->data) : 0;
@@ -232,7 +234,7 @@ static int start(struct run *run)
 	/* With no prepared box to hope for, init can begin while the limits are worked out. */
 	if (placed && !supervisor->pool && (r = begin_box(run)) < 0)
 		return r;
-	r = plan_limits(run->request, cgroups_support(supervisor->yard.cgroups), &run->plan);
+	r = plan_limits(run->request, &supervisor->yard, &run->plan);
 	return r < 0 ? r : placed ? launch(run) : enqueue(run);
 }
 

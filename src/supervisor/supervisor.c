@@ -27,7 +27,8 @@ static int start(struct supervisor *supervisor)
 	supervisor->holdings.leases = supervisor->leases;
 	supervisor->holdings.loop = yard->loop;
 	/* Without BPF, each init holds the limits alone, and the reports say so. */
-	watch_open(&yard->watch);
+	if ((r = watch_open(&yard->watch)) < 0)
+		error_keep(&yard->no_watch, r);
 	return supervisor->role == SUPERVISOR_SERVICE ? pool_new(yard, &supervisor->pool) : 0;
 }
 

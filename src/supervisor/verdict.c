@@ -4,6 +4,7 @@
 
 #include "base/strv.h"
 #include "base/units.h"
+#include "host/frequency.h"
 #include "model/report.h"
 #include "supervisor/run.h"
 
@@ -127,6 +128,38 @@ static int *list_members(const cpu_set_t *set, size_t *ret_count)
 	return members;
 }
 
+static int add_recording(const struct stint_spec *spec, const struct recording_result *result,
+			 struct stint_recording *recording)
+{
+	if (spec->trace) {
+		recording->events = result->events;
+		recording->lost_events = result->lost_events;
+	}
+	if (spec->profile) {
+		recording->samples = result->samples;
+		recording->lost_samples = result->lost_samples;
+	}
+	if (*result->note && !(recording->note = strndup(result->note, sizeof result->note)))
+		return error_no_memory();
+	return 0;
+}
+
+/* Where the time went. */
+static int add_insight(const struct run *run, const struct outcome *outcome,
+		       struct stint_report *report)
+{
+	int r = 0;
+
+	report->counters = outcome->counters;
+	frequency_scaling(report->placement.cpus[0], &report->frequency);
+	if (outcome->recorded)
+		r = add_recording(&run->request->spec, &outcome->recording, &report->recording);
+	if (r < 0 || !outcome->sched.measured)
+		return r;
+	report->sched = outcome->sched;
+	return watch_take_lives(run->box->yard->watch, run->box->slot, report);
+}
+
 static int add_figures(const struct run *run, const struct outcome *outcome,
 		       struct stint_report *report)
 {
@@ -146,8 +179,6 @@ static int add_figures(const struct run *run, const struct outcome *outcome,
 	report->memory = (struct stint_memory){outcome->usage.peak_bytes,
 					       outcome->peak_rss_bytes ?: STINT_UNKNOWN,
 					       outcome->usage.oom_kills};
-	if (outcome->sched.measured)
-		report->sched = outcome->sched;
 	report->enforced_by = run->plan.enforced_by;
 	if (run->box->page->slot)
 		report->enforced_by.time = report->enforced_by.cpu_time = STINT_BY_BPF;
@@ -161,7 +192,7 @@ static int add_figures(const struct run *run, const struct outcome *outcome,
 	if (denied_size)
 		memcpy(report->denied, outcome->denied, denied_size);
 	report->denied_count = outcome->denied_count;
-	return 0;
+	return add_insight(run, outcome, report);
 }
 
 static bool judge(const struct run *run, struct stint_report *report)
