@@ -73,6 +73,9 @@ _no_spare_
 	core, so as not to disturb a call. With no such core, or with _no_spare_, the
 	next call waits for a new worker instead.
 
+	A GPU is shared all the same: the calls just after a worker has ended run beside
+	its teardown and the next spare's set-up. Use _no_spare_ where their times matter.
+
 ## Ending
 
 *stint_invoker_kill*() ends the workers. Calls in progress get *STINT_CANCELLED*, and

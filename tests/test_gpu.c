@@ -29,6 +29,19 @@ TEST(a_box_gets_its_gpu_and_no_other)
 		"/dev/nvidia-uvm /dev/nvidia1 /dev/nvidiactl 0\n/dev/nvidia-uvm /dev/nvidia4 /dev/nvidiactl 0\n\n");
 }
 
+TEST(the_link_to_a_gpus_pci_device_leads_somewhere_and_those_to_others_do_not)
+{
+	struct run *run = with_nodes(
+		ALL_NODES,
+		"mount -t tmpfs none /sys/bus; mkdir -p /sys/bus/pci/devices /sys/bus/pci/drivers/nvidia\n"
+		"ln -s ../../../devices/virtual/mem/zero /sys/bus/pci/devices/0000:00:06.0\n"
+		"ln -s ../../../devices/virtual/mem/null /sys/bus/pci/devices/0000:00:07.0\n"
+		"ln -s ../../../../devices/virtual/mem/zero /sys/bus/pci/drivers/nvidia/0000:00:06.0\n"
+		"$STINT run --gpu 0 sh -c 'cat /sys/bus/pci/devices/*/dev'\n");
+
+	expect_equal(run->out, "1:5\n");
+}
+
 TEST(a_gpu_brings_its_policy_unless_another_is_named)
 {
 	const char *script =

@@ -1,5 +1,6 @@
 #include "sandbox/gpu.h"
 
+#include <glob.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -16,6 +17,21 @@ static int add_present(struct view *view, enum share_kind kind, const char *cons
 	FOR_EACH_STRING (path, paths)
 		if (r >= 0 && realpath(*path, real))
 			r = view_add(view, kind, real, *path);
+	return r;
+}
+
+/* /sys/bus/pci/devices has only links, and CUDA follows one to learn its GPU's NUMA node. */
+static int add_pci_devices(struct view *view)
+{
+	CLEANUP(globfree) glob_t links = {0};
+	char real[PATH_MAX];
+	int r = 0;
+
+	if (glob("/sys/bus/pci/drivers/nvidia/*:*", 0, NULL, &links) == GLOB_NOSPACE)
+		return error_no_memory();
+	for (size_t i = 0; r >= 0 && i < links.gl_pathc; i++)
+		if (realpath(links.gl_pathv[i], real))
+			r = view_add(view, SHARE_SYSTEM, real, real);
 	return r;
 }
 
@@ -55,7 +71,7 @@ int gpu_show(const char *number, struct view *view)
 	if ((r = view_add(view, SHARE_DEVICE, path, path)) < 0 ||
 	    (r = add_present(view, SHARE_DEVICE, shared_nodes)) < 0 ||
 	    (r = add_present(view, SHARE_DEVICE, tools)) < 0 ||
-	    (r = add_present(view, SHARE_SYSTEM, facts)) < 0)
+	    (r = add_present(view, SHARE_SYSTEM, facts)) < 0 || (r = add_pci_devices(view)) < 0)
 		return r;
 	return node;
 }
