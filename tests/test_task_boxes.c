@@ -62,8 +62,10 @@ TEST(boxes_beyond_the_limit_wait_for_a_place)
 	const struct step alone = RUN("mkdir busy && sleep 0.02 && rmdir busy");
 
 	supervisor = supervisor_open();
-	expect_equal(story(TASKS(.boxes = 1), await_steps, STEPS(alone, alone, alone)), "1.1 ok; 1.2 ok; 1.3 ok; 1 ok; ");
-	expect_equal(story(TASKS(.boxes = 1), await_steps, STEPS(RUN("exit 1"), RUN(">late"), RUN(">late"))),
+	expect_equal(story(TASKS(.boxes = 1), await_steps, STEPS(alone, alone, alone)),
+		     "1.1 ok; 1.2 ok; 1.3 ok; 1 ok; ");
+	expect_equal(story(TASKS(.boxes = 1), await_steps,
+			   STEPS(RUN("exit 1"), RUN(">late"), RUN(">late"))),
 		     "1.1 ok; 1.2 ECANCELED; 1.3 ECANCELED; 1 ECANCELED; ENOEXEC: task 1.1: exit");
 	expect_true(!file_exists("late"));
 }

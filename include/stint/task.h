@@ -21,9 +21,9 @@ typedef int stint_task_function(stint_task *task, void *data);
 
 struct stint_tasks_options {
 	size_t size;
-	uint32_t active;    /* how many tasks may run at once; 0 means 1 */
-	uint32_t boxes; /* of stint_await_run at once; 0 means 128, or one for each CPU if more */
-	bool keep_going;    /* a failure reaches only the tasks that await the failed one */
+	uint32_t active; /* how many tasks may run at once; 0 means 1 */
+	uint32_t boxes;  /* of stint_await_run at once; 0 means 128, or one for each CPU if more */
+	bool keep_going; /* a failure reaches only the tasks that await the failed one */
 	size_t stack_bytes; /* of each task; 0 for the default of a thread */
 	void (*log)(const char *line, void *data);
 	void *log_data;

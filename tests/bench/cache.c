@@ -17,7 +17,8 @@ static void check(bool good)
 
 static stint_cache *open_cache(const char *directory)
 {
-	const struct stint_cache_options options = STINT_INIT(stint_cache_options, .directory = directory);
+	const struct stint_cache_options options =
+		STINT_INIT(stint_cache_options, .directory = directory);
 	stint_cache *cache = NULL;
 
 	check(stint_cache_open(&options, &cache) == 0);
@@ -34,13 +35,16 @@ enum operation {
 static void operate(stint_cache *cache, enum operation operation, unsigned number)
 {
 	char problem[32], name[32], code[STINT_CODE_SIZE];
-	const struct stint_cache_key key = STINT_INIT(stint_cache_key, .key = problem, .name = name, .code = code);
+	const struct stint_cache_key key =
+		STINT_INIT(stint_cache_key, .key = problem, .name = name, .code = code);
 	const uint64_t value[8] = {clock_now()};
-	struct stint_cache_entry entry = STINT_INIT(stint_cache_entry, .verdict = STINT_OK, .data = value, .data_size = sizeof value);
+	struct stint_cache_entry entry = STINT_INIT(stint_cache_entry, .verdict = STINT_OK,
+						    .data = value, .data_size = sizeof value);
 	stint_claim *claim = NULL;
 
 	snprintf(problem, sizeof problem, "matmul %u", number / CANDIDATES);
-	snprintf(name, sizeof name, "%s %u", operation == CLAIM ? "new" : "tile", number % CANDIDATES);
+	snprintf(name, sizeof name, "%s %u", operation == CLAIM ? "new" : "tile",
+		 number % CANDIDATES);
 	snprintf(code, sizeof code, "%064u", number % CANDIDATES);
 	if (operation == PUT)
 		check(stint_cache_put(cache, &key, &entry) == 1);
@@ -84,7 +88,8 @@ static void time_command(const char *action, const char *directory)
 	const uint64_t start = clock_now();
 
 	run_or_die(WORDS(stint_path, "cache", action, "--directory", directory));
-	print_row(&(struct row){text_of("stint cache %s", action), 1, (double)(clock_now() - start), "", NAN, NULL, false});
+	print_row(&(struct row){text_of("stint cache %s", action), 1, (double)(clock_now() - start),
+				"", NAN, NULL, false});
 }
 
 SECTION(cache)
@@ -94,8 +99,10 @@ SECTION(cache)
 	struct stat file = {0};
 
 	stat(text_of("%s/measurements.db", large), &file);
-	print_heading("cache: the median cost with 100,000 entries, and with 1,000",
-		      text_of("Random keys, and values of 64 bytes. The file has %jd bytes an entry.", (intmax_t)file.st_size / MANY));
+	print_heading(
+		"cache: the median cost with 100,000 entries, and with 1,000",
+		text_of("Random keys, and values of 64 bytes. The file has %jd bytes an entry.",
+			(intmax_t)file.st_size / MANY));
 	for (enum operation operation = PUT; operation <= OPEN; operation++) {
 		struct samples ours = {0}, few = {0};
 
@@ -103,7 +110,8 @@ SECTION(cache)
 			samples_add(&ours, time_burst(large, operation, MANY));
 			samples_add(&few, time_burst(small, operation, FEW));
 		}
-		print_row(&(struct row){names[operation], ours.count, median(&ours), "1,000", median(&few), NULL, false});
+		print_row(&(struct row){names[operation], ours.count, median(&ours), "1,000",
+					median(&few), NULL, false});
 	}
 	time_command("list", large);
 	time_command("clear", large);

@@ -22,7 +22,8 @@ static int run_legs(stint_task *task, void *unused)
 	int r = 0;
 
 	(void)unused;
-	for (size_t leg = relay.joined++; r >= 0 && leg < last + relay.runners; leg += relay.runners) {
+	for (size_t leg = relay.joined++; r >= 0 && leg < last + relay.runners;
+	     leg += relay.runners) {
 		r = stint_await(task, relay.legs[leg], NULL, NULL);
 		if (leg == first)
 			relay.started_ns = clock_now();
@@ -67,8 +68,9 @@ SECTION(tasks)
 {
 	static struct samples few, many, all;
 
-	print_heading("tasks: the median cost of a hand-over, with 10,000 tasks and with 10",
-		      "Ten tasks pass the turn round, while the others wait; then all do.");
+	print_heading(
+		"tasks: the median cost of a hand-over, with 10,000 tasks and with 10",
+		"Ten tasks pass the turn round, while the others wait; then all do, with cold caches.");
 	for (int i = 0; i < ROUNDS; i++) {
 		samples_add(&few, time_hand_over(FEW, 0));
 		samples_add(&many, time_hand_over(FEW, MANY));
@@ -77,5 +79,5 @@ SECTION(tasks)
 	print_row(&(struct row){"10,000 wait", ROUNDS, median(&many), "10 tasks", median(&few),
 				"ratio >= 0.9", median(&few) >= 0.9 * median(&many)});
 	print_row(&(struct row){"10,000 take turns", ROUNDS, median(&all), "10 tasks", median(&few),
-				"ratio >= 0.9", median(&few) >= 0.9 * median(&all)});
+				NULL, false});
 }

@@ -87,7 +87,8 @@ static const stint_task *find_cycle(const stint_task *start)
 	const stint_task *slow = start, *fast = start;
 
 	do {
-		if (!(fast = blocker(fast)) || !(fast = blocker(fast)))
+		fast = blocker(fast);
+		if (!fast || !(fast = blocker(fast)))
 			return NULL;
 		slow = blocker(slow);
 	} while (slow != fast);

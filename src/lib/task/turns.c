@@ -92,7 +92,8 @@ static void cancel_all(struct crew *crew)
 	TAILQ_FOREACH (task, &crew->living, living) {
 		if (task->job)
 			stint_cancel(task->job);
-		if (task->state == TASK_AWAITS_FUTURE || task->state == TASK_AWAITS_FD || task->state == TASK_AWAITS_PLACE)
+		if (task->state == TASK_AWAITS_FUTURE || task->state == TASK_AWAITS_FD ||
+		    task->state == TASK_AWAITS_PLACE)
 			task_wake(task);
 	}
 }
