@@ -27,7 +27,8 @@ tuners run.
 *clear*
 	Remove the entries that the options choose, or else all, and give the space
 	back. With no such option it also replaces a damaged database with an empty
-	one. It never touches one of a newer format, or another program's.
+	one. It never touches one of a newer format, or another program's. On a disk
+	that is too full even for this, remove the directory while no tuner runs.
 
 # OPTIONS
 

@@ -79,11 +79,12 @@ static int remove_chosen(struct store *store)
 	if (r < 0 || (r = store_step(store, removal)) < 0)
 		return r;
 	count = sqlite3_changes(store->db);
-	if ((r = store_run(store, "DELETE FROM fingerprints WHERE id NOT IN "
-				  "(SELECT fingerprint FROM entries)")) < 0 ||
-	    (r = store_run(store, "VACUUM")) < 0)
-		return r;
-	return count;
+	r = store_run(store,
+		      "DELETE FROM fingerprints WHERE id NOT IN (SELECT fingerprint FROM entries)");
+	if (r >= 0)
+		r = store_run(store, "VACUUM");
+	/* Both need room. Without them the space is still used again. */
+	return r < 0 && r != -ENOSPC ? r : count;
 }
 
 static int clear(struct store *store)
