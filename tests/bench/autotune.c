@@ -1,0 +1,98 @@
+/* stint_tune on the variants of examples/autotune, beside the usual rule for a time limit. */
+#include "../../examples/autotune/variants.h"
+#include "bench.h"
+
+#define SIZE 384
+#define RUNS 10
+#define MARGIN (2 * STINT_SEC)
+
+/* The median after a warm-up, or INFINITY once a run has failed. */
+static double time_plainly(stint_invoker *invoker, struct problem *problem, size_t index,
+			   uint64_t limit_ns)
+{
+	const struct stint_tune_options options = problem_options(problem);
+	const struct stint_invocation invocation =
+		STINT_INIT(stint_invocation, .name = problem->names[index], .input = options.input,
+			   .input_size = options.input_size, .timeout_ns = limit_ns,
+			   .output = options.output, .output_capacity = options.output_capacity);
+	struct samples times = {0};
+
+	for (int run = 0; run <= RUNS; run++) {
+		CLEANUP(stint_result_release) struct stint_result result = STINT_INIT(stint_result);
+
+		if (stint_invoke_with(invoker, &invocation, &result) < 0)
+			errx(1, "%s", stint_last_error());
+		if (result.verdict != STINT_OK || !options.check(index, &result, problem))
+			return INFINITY;
+		if (run > 0)
+			samples_add(&times, (double)result.function_ns);
+	}
+	return median(&times);
+}
+
+static size_t tune_plainly(stint_invoker *invoker, struct problem *problem)
+{
+	double best = INFINITY;
+	size_t winner = 0;
+
+	for (size_t i = 0; i < VARIANTS; i++) {
+		const double time = time_plainly(invoker, problem, i,
+						 isinf(best) ? 0 : (uint64_t)best + MARGIN);
+
+		winner = time < best ? i : winner;
+		best = fmin(best, time);
+	}
+	return winner;
+}
+
+static void compare(stint_invoker *invoker, struct problem *problem, size_t theirs, double their_ns)
+{
+	const struct stint_tune_options options = problem_options(problem);
+	struct stint_ranking ranking = STINT_INIT(stint_ranking);
+	const uint64_t started = clock_now();
+	enum stint_standing standing = STINT_UNTIMED;
+	double our_ns;
+
+	if (stint_tune(invoker, problem->candidates, VARIANTS, &options, &ranking) < 0 ||
+	    !ranking.fastest)
+		errx(1, "no variant won: %s", stint_last_error());
+	our_ns = (double)(clock_now() - started);
+	for (size_t i = 0; i < ranking.count; i++)
+		if (ranking.scores[i]->candidate == theirs)
+			standing = ranking.scores[i]->standing;
+	print_row(&(struct row){text_of("%s; its %s is %s", ranking.fastest->name,
+					problem->names[theirs], stint_standing_name(standing)),
+				1, our_ns, "best + 2 s", their_ns, "ratio >= 10",
+				standing <= STINT_TIED && 10 * our_ns <= their_ns});
+	stint_ranking_release(&ranking);
+}
+
+SECTION(autotune)
+{
+	const struct stint_invoker_options stock =
+		STINT_INIT(stint_invoker_options, .kind = STINT_WORKER_STOCK);
+	stint_supervisor *supervisor;
+	stint_invoker *invoker;
+	struct problem problem;
+	uint64_t started;
+	size_t theirs;
+	double their_ns;
+
+	print_heading(
+		"Autotuning",
+		"The time to rank 57 compiled ways to multiply matrices of 384 x 384, and the winner. The peer\n"
+		"gives each a warm-up and 10 runs, under a limit of the best time so far plus 2 s.");
+	if (stint_open(NULL, &supervisor) < 0 ||
+	    stint_invoker_new_with(supervisor, NULL, &stock, &invoker) < 0)
+		errx(1, "%s", stint_last_error());
+	if (!problem_prepare(supervisor, invoker, SIZE, &problem))
+		_exit(1);
+	started = clock_now();
+	theirs = tune_plainly(invoker, &problem);
+	their_ns = (double)(clock_now() - started);
+	for (int trial = 0; trial < 3; trial++)
+		compare(invoker, &problem, theirs, their_ns);
+	problem_free(&problem);
+	stint_invoker_free(invoker);
+	stint_close(supervisor);
+}
