@@ -222,24 +222,13 @@ static void flush(stint_invoker *invoker, struct errand *errand)
 static void subtract_figures(const struct control *before, const struct control *after,
 			     struct stint_result *result)
 {
-	const struct stint_sched *from = &before->sched, *to = &after->sched;
-
 	if (before->cpu_ns >= 0 && after->cpu_ns >= 0)
 		result->cpu_ns = after->cpu_ns - before->cpu_ns;
-	if (!from->measured || !to->measured)
-		return;
-	result->sched = (struct stint_sched){
-		.measured = true,
-		.disturbed = report_disturbed(to->foreign_ns - from->foreign_ns, result->wall_ns),
-		.running_ns = result->cpu_ns,
-		.waiting_ns = to->waiting_ns - from->waiting_ns,
-		/* The box's total also has the worker's sleep between calls. */
-		.blocked_ns = STINT_UNKNOWN,
-		.foreign_ns = to->foreign_ns - from->foreign_ns,
-		.switches = to->switches - from->switches,
-		.preemptions = to->preemptions - from->preemptions,
-		.migrations = to->migrations - from->migrations,
-	};
+	result->sched = sched_between(&before->sched, &after->sched, result->wall_ns);
+	if (result->sched.measured)
+		result->sched.running_ns = result->cpu_ns;
+	/* The box's total also has the worker's sleep between calls. */
+	result->sched.blocked_ns = STINT_UNKNOWN;
 }
 
 static int run(stint_invoker *invoker, struct errand *errand, struct answer *answer,

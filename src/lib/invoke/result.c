@@ -3,16 +3,16 @@
 
 #include "base/error.h"
 #include "lib/invoke/invoker.h"
+#include "model/sched.h"
 
 void result_init(struct stint_result *result)
 {
 	const int unknown = STINT_UNKNOWN;
 
-	*result = (struct stint_result)STINT_INIT(
-		stint_result, .exit_code = unknown, .signal = unknown, .wall_ns = unknown,
-		.function_ns = unknown, .stated_ns = unknown, .cpu_ns = unknown,
-		.sched = {false, false, unknown, unknown, unknown, unknown, unknown, unknown,
-			  unknown});
+	*result = (struct stint_result)STINT_INIT(stint_result, .exit_code = unknown,
+						  .signal = unknown, .wall_ns = unknown,
+						  .function_ns = unknown, .stated_ns = unknown,
+						  .cpu_ns = unknown, .sched = sched_unknown);
 }
 
 int result_decide(struct stint_result *result, enum stint_verdict verdict, const char *format, ...)
