@@ -1,0 +1,23 @@
+/* One perf event's ring. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "recorder/rings.h"
+
+struct ring {
+	int fd, cpu;
+	bool of_changes; /* holds the kernel's records, and not events */
+	struct perf_event_mmap_page *page;
+	size_t size; /* of the data: a power of two */
+	uint64_t head, tail;
+	uint64_t next_at; /* of the record at the tail, or NEVER */
+};
+
+/* Takes the descriptor, also on failure. */
+int ring_map(struct ring *ring, int fd, int cpu, size_t size);
+void ring_unmap(struct ring *ring);
+
+/* Hands on the records of all the rings up to an instant, earliest first. True if any are left. */
+bool rings_merge(struct ring *rings, size_t count, uint64_t until,
+		 const struct ring_reader *reader);
