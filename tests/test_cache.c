@@ -1,6 +1,7 @@
 /* The tuning cache, from one process: keys, failures, joins, and the identity of code. */
 #include <dlfcn.h>
 #include <sched.h>
+#include <sys/mount.h>
 
 #include "cache_support.h"
 
@@ -102,6 +103,40 @@ TEST(a_gpu_that_cannot_be_identified_must_be_described)
 
 	expect_refusal(stint_cache_fingerprint(KEY(.spec = spec), &text), ENODEV, "key's device");
 	expect_contains(fingerprint_of(KEY(.spec = spec, .device = "X100")), "device: X100\n");
+}
+
+/* In a child, with the test's own "dev" and "driver" in place of the host's. */
+static int write_gpu_fingerprint(void)
+{
+	char *text = NULL;
+
+	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
+	    mount("driver", "/proc/driver", NULL, MS_BIND, NULL) < 0 ||
+	    mount("dev", "/dev", NULL, MS_BIND, NULL) < 0)
+		return EXIT_FAILURE;
+	stint_cache_fingerprint(KEY(.spec = SPEC(.gpu = "0")), &text);
+	dprintf(creat("fingerprint", 0600), "%s", text ?: stint_last_error());
+	return EXIT_SUCCESS;
+}
+
+TEST(a_gpu_goes_by_the_card_behind_its_node)
+{
+	int status = -1;
+	pid_t child;
+
+	shell_ok("mkdir -p dev driver/nvidia/gpus/a driver/nvidia/gpus/b; >dev/nvidia3");
+	file_write("driver/nvidia/version", "NVRM version: Module  580.1\nGCC version:  16\n");
+	file_write("driver/nvidia/gpus/a/information", "Model: \t\t Small\nDevice Minor: \t 0\n");
+	file_write(
+		"driver/nvidia/gpus/b/information",
+		"Model: \t\t Large 80GB\nIRQ:   \t\t 41\nVideo BIOS: \t 96.00\nDevice Minor: \t 3\n");
+	child = fork();
+	if (child == 0)
+		_exit(write_gpu_fingerprint());
+	waitpid(child, &status, 0);
+	skip_unless(!WIFEXITED(status) || WEXITSTATUS(status) == 0, "needs root");
+	expect_contains(file_text("fingerprint"),
+			"\ngpu: Large 80GB 96.00\ndriver: Module  580.1\n");
 }
 
 TEST(running_out_of_time_counts_only_up_to_that_limit)

@@ -110,9 +110,9 @@ static const struct usage clear_usage = {
 	.sets = clear_sets};
 
 static const struct usage usage = {
-	.name = "stint cache",
-	.operands = "list|clear [OPTION]...",
-	.purpose = "Work with the measurements that tuners have stored.",
+	"stint cache",
+	"list|clear [OPTION]...",
+	"Work with the measurements that tuners have stored.",
 	.notes = "Actions:\n"
 		 "  list     list them\n"
 		 "  clear    remove them, or repair a damaged cache\n"
