@@ -1,0 +1,318 @@
+#include "cli/batch/fence.h"
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/io.h"
+#include "base/strv.h"
+#include "base/words.h"
+#include "model/guarded.h"
+
+#define LINKS_MAX 40
+
+static const char *const own_names[FENCED_FILES] = {"the file of jobs", "the file of results",
+						    "the CSV file"};
+
+/* As realpath, for a path whose last parts may not exist yet. */
+static int resolve(const char *path, char real[PATH_MAX])
+{
+	char head[PATH_MAX], base[PATH_MAX];
+	size_t length = strnlen(path, PATH_MAX - 1);
+
+	for (;;) {
+		*(char *)mempcpy(head, path, length) = '\0';
+		if (realpath(length > 0 ? head : *path == '/' ? "/" : ".", base))
+			return path_join(base, path + length + strspn(path + length, "/"), real);
+		if (length == 0)
+			return error_errno("cannot find the working directory");
+		while (length > 0 && path[--length] != '/')
+			;
+	}
+}
+
+/* Where "FILE[:DEST]" is kept. */
+static const char *collected_path(const char *item, char path[PATH_MAX])
+{
+	const char *colon = strrchr(item, ':'), *destination = colon ? colon + 1 : ".";
+	const char *end = colon ?: strchr(item, '\0'), *name = end;
+	struct stat status;
+
+	if (destination[strlen(destination) - 1] != '/' &&
+	    (stat(destination, &status) < 0 || !S_ISDIR(status.st_mode)))
+		return destination;
+	while (name > item && name[-1] != '/')
+		name--;
+	snprintf(path, PATH_MAX, "%s/%.*s", destination, (int)(end - name), name);
+	return path;
+}
+
+static int note_writable(struct fence *fence, const struct stint_spec *spec)
+{
+	char path[PATH_MAX], real[PATH_MAX];
+
+	FOR_EACH_STRING (share, spec->rw) {
+		int r;
+
+		share_split(*share, path);
+		if ((r = resolve(path, real)) < 0)
+			return r;
+		if (json_object_set_new_nocheck(fence->writable, real, json_true()) < 0)
+			return error_no_memory();
+	}
+	return 0;
+}
+
+/* What tells outputs apart: a real path, or else an inode. Empty for a terminal or /dev/null. */
+static int identify(const char *path, int dash, char name[PATH_MAX])
+{
+	const int fd = path_named_fd(path, dash);
+	struct stat status;
+
+	*name = '\0';
+	if ((fd < 0 ? stat(path, &status) : fstat(fd, &status)) < 0)
+		return fd < 0 ? resolve(path, name) : error_errno("%s", path);
+	if (S_ISREG(status.st_mode) && realpath(fd < 0 ? path : path_of_fd(fd).text, name))
+		return 0;
+	*name = '\0';
+	if (!S_ISCHR(status.st_mode))
+		snprintf(name, PATH_MAX, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+	return 0;
+}
+
+static int check_not_own(const struct fence *fence, enum fenced among, const char *path,
+			 const char *name)
+{
+	for (enum fenced file = 0; *name && file < among; file++)
+		if (streq(name, fence->own[file]))
+			return error_set(EINVAL, "%s is also %s: name another", path, own_names[file]);
+	return 0;
+}
+
+/* A file that is opened by name is emptied first, so it can serve only one job. */
+static int claim(const struct fence *fence, json_t *claims, const char *path, uint32_t line)
+{
+	char name[PATH_MAX];
+	const json_t *holder;
+	int r = path ? identify(path, STDOUT_FILENO, name) : 0;
+
+	if (!path || r < 0 || (r = check_not_own(fence, FENCED_FILES, path, name)) < 0)
+		return r;
+	if (!claims || *name != '/' || path_named_fd(path, STDOUT_FILENO) >= 0)
+		return 0;
+	holder = json_object_get(claims, name);
+	if (holder && json_integer_value(holder) != line)
+		return error_set(EINVAL, "%s is also the output of line %d, which would be lost", path,
+				 (int)json_integer_value(holder));
+	return json_object_set_new_nocheck(claims, name, json_integer(line)) < 0 ? error_no_memory()
+										 : 0;
+}
+
+static int survey(struct fence *fence, const struct joblist *list, uint32_t index, json_t *claims)
+{
+	AUTO_JOBLINE struct jobline job = {0};
+	const uint32_t line = list->jobs[index].line;
+	int r = joblist_get(list, index, &job);
+	char path[PATH_MAX];
+
+	if (r < 0 || (r = note_writable(fence, &job.spec)) < 0)
+		return r;
+	if ((r = claim(fence, claims, job.spec.stdout_path, line)) < 0)
+		return error_wrap(r, "\"stdout\"");
+	/* To stderr, "-" means its own descriptor. */
+	if (job.spec.stderr_path && streq(job.spec.stderr_path, "-"))
+		job.spec.stderr_path = "/dev/stderr";
+	if ((r = claim(fence, claims, job.spec.stderr_path, line)) < 0)
+		return error_wrap(r, "\"stderr\"");
+	FOR_EACH_STRING (item, job.spec.collect)
+		if ((r = claim(fence, NULL, collected_path(*item, path), line)) < 0)
+			return error_wrap(r, "\"collect\"");
+	return 0;
+}
+
+int fence_init(struct fence *fence, const struct joblist *list, const char *const own[FENCED_FILES])
+{
+	AUTO_JSON json_t *claims = json_object();
+	int r;
+
+	fence->writable = json_object();
+	if (!claims || !fence->writable)
+		return error_no_memory();
+	for (enum fenced file = 0; file < FENCED_FILES; file++) {
+		const int dash = file == FENCED_JOBS ? STDIN_FILENO : STDOUT_FILENO;
+
+		if (own[file] && ((r = identify(own[file], dash, fence->own[file])) < 0 ||
+				  (r = check_not_own(fence, file, own[file], fence->own[file])) < 0))
+			return r;
+		/* One socket may well bring the jobs, and take the results. */
+		if (file == FENCED_JOBS && *fence->own[file] != '/')
+			*fence->own[file] = '\0';
+	}
+	for (uint32_t i = 0; i < list->count; i++)
+		if ((r = survey(fence, list, i, claims)) < 0)
+			return joblist_blame(list, i, r);
+	return 0;
+}
+
+void fence_free(struct fence *fence)
+{
+	json_decref(pointer_take(&fence->writable));
+}
+
+/* Has the job distrust each writable directory that the path leads through. */
+static int distrust(const struct fence *fence, const char *path, struct jobline *job)
+{
+	char real[PATH_MAX] = "/", name[PATH_MAX], next[PATH_MAX], rest[2 * PATH_MAX];
+	char target[2 * PATH_MAX];
+	int links = 0, r;
+
+	if (!path || json_object_size(fence->writable) == 0)
+		return 0;
+	if (*path != '/' && !getcwd(target, PATH_MAX))
+		return error_errno("cannot find the working directory");
+	snprintf(rest, sizeof rest, "%.*s/%.*s", *path == '/' ? 0 : PATH_MAX - 1, target,
+		 PATH_MAX - 1, path);
+
+	for (const char *at = rest; links <= LINKS_MAX && path_next(&at, name);) {
+		ssize_t length;
+
+		if (json_object_get(fence->writable, real) &&
+		    (r = jobline_add(job, "distrust", real)) < 0)
+			return r;
+		if ((r = path_join(real, name, next)) < 0)
+			return r;
+		length = readlink(next, target, PATH_MAX - 1);
+		if (length <= 0) {
+			memcpy(real, next, sizeof real);
+			continue;
+		}
+		snprintf(target + length, sizeof target - (size_t)length, "%s", at);
+		at = memcpy(rest, target, sizeof rest);
+		if (*at == '/')
+			memcpy(real, "/", 2);
+		links++;
+	}
+	return 0;
+}
+
+static int distrust_shares(const struct fence *fence, const char *const *shares, struct jobline *job)
+{
+	char path[PATH_MAX];
+	int r = 0;
+
+	FOR_EACH_STRING (share, shares) {
+		share_split(*share, path);
+		r = r < 0 ? r : distrust(fence, path, job);
+	}
+	return r;
+}
+
+static int distrust_words(const struct fence *fence, const char *command, struct jobline *job)
+{
+	AUTO_STRV char **words = NULL;
+	int r = command ? words_split(command, &words) : 0;
+
+	FOR_EACH_STRING (word, words)
+		r = r < 0 ? r : distrust(fence, *word, job);
+	return r;
+}
+
+static int distrust_inputs(const struct fence *fence, struct jobline *job)
+{
+	const struct stint_spec *spec = &job->spec;
+	const char *const paths[] = {job->command[0], spec->stdin_path, spec->expect,
+				     spec->workdir,   spec->root,       spec->policy};
+	const char *const *const lists[] = {spec->ro, spec->rw, spec->device, spec->hide};
+	int r = distrust_words(fence, spec->checker, job);
+
+	r = r < 0 ? r : distrust_words(fence, spec->interactor, job);
+	for (size_t i = 0; r >= 0 && i < LENGTH(paths); i++)
+		r = distrust(fence, paths[i], job);
+	for (size_t i = 0; r >= 0 && i < LENGTH(lists); i++)
+		r = distrust_shares(fence, lists[i], job);
+	return r;
+}
+
+/* Each is made through its parent's descriptor, so that no link can come between. */
+static int make_folders(const struct stint_spec *spec, const char *file)
+{
+	char folder[PATH_MAX], parent[PATH_MAX];
+
+	for (const char *at = file, *end; (end = strchr(at, '/')); at = end + 1) {
+		AUTO_CLOSE int dir = -1;
+
+		snprintf(folder, sizeof folder, "%.*s", (int)(end - file), file);
+		if (end == at || access(folder, F_OK) == 0)
+			continue;
+		snprintf(parent, sizeof parent, "%.*s.", (int)(at - file), file);
+		dir = guarded_open(spec, parent, O_RDONLY | O_DIRECTORY);
+		if (dir < 0)
+			return dir;
+		if (mkdirat(dir, folder + (at - file), 0777) < 0 && errno != EEXIST)
+			return error_errno("cannot make the folder %s", folder);
+	}
+	return 0;
+}
+
+static int prepare_output(const struct fence *fence, const char *path, struct jobline *job)
+{
+	int r = distrust(fence, path, job);
+
+	return r < 0 || !path ? r : make_folders(&job->spec, path);
+}
+
+/*
+ * Results hold other jobs' output, and a job that could change the file of jobs would choose what
+ * runs when the batch is resumed.
+ */
+static int hide_own(const struct fence *fence, struct jobline *job)
+{
+	int r = 0;
+
+	for (enum fenced file = job->spec.rw ? FENCED_JOBS : FENCED_RESULTS; file < FENCED_FILES;
+	     file++)
+		if (r >= 0 && *fence->own[file] == '/' && access(fence->own[file], F_OK) == 0)
+			r = jobline_add(job, "hide", fence->own[file]);
+	return r;
+}
+
+int fence_prepare(struct fence *fence, struct jobline *job)
+{
+	const struct stint_spec *spec = &job->spec;
+	char path[PATH_MAX];
+	int r;
+
+	/* A share that an earlier job made may not be where its path seemed to lead. */
+	if ((r = note_writable(fence, spec)) < 0 || (r = distrust_inputs(fence, job)) < 0 ||
+	    (r = prepare_output(fence, spec->stdout_path, job)) < 0 ||
+	    (r = prepare_output(fence, spec->stderr_path, job)) < 0)
+		return r;
+	FOR_EACH_STRING (item, spec->collect)
+		if ((r = prepare_output(fence, collected_path(*item, path), job)) < 0)
+			return r;
+	return spec->no_sandbox ? 0 : hide_own(fence, job);
+}
+
+int fence_open(const struct fence *fence, const char *path, int flags)
+{
+	AUTO_JOBLINE struct jobline opener = {0};
+	const int named = path_named_fd(path, STDOUT_FILENO);
+	int r;
+
+	if (named >= 0)
+		return io_dup_named(path, named, O_WRONLY);
+	r = prepare_output(fence, path, &opener);
+	return r < 0 ? r : guarded_open(&opener.spec, path, flags | O_CREAT);
+}
+
+int fence_verify(const struct fence *fence, enum fenced file, int fd)
+{
+	const char *path = fence->own[file];
+	char moved[PATH_MAX];
+	struct stat named, held;
+
+	if (json_object_size(fence->writable) == 0 || *path != '/' ||
+	    (stat(path, &named) == 0 && fstat(fd, &held) == 0 && io_same_file(&named, &held)))
+		return 0;
+	return error_set(ESTALE, "%s has been moved to %s. Do not trust what is now at %s",
+			 own_names[file], realpath(path_of_fd(fd).text, moved) ?: "nowhere", path);
+}
