@@ -33,7 +33,8 @@ void agenda_end(struct agenda *agenda, uint32_t index, enum stint_verdict verdic
 {
 	agenda->items[index].ended = true;
 	agenda->items[index].verdict = verdict;
-	FOR_EACH_DEPENDANT (edge, agenda->list, index) {
+	for (const struct edge *edge = agenda->list->jobs[index].dependants; edge;
+	     edge = edge->next) {
 		struct agenda_item *dependant = &agenda->items[edge->dependant];
 
 		if (verdict == STINT_OK) {

@@ -176,7 +176,8 @@ static void start(struct lane *lane)
 		spec->cores = 1;
 	if ((r = fence_prepare(&dispatcher->batch->fence, &lane->job)) < 0 ||
 	    (r = connect_streams(lane, spec)) < 0 ||
-	    (r = stint_start(dispatcher->supervisor, lane->job.command, spec, &lane->started)) < 0) {
+	    (r = stint_start(dispatcher->supervisor, lane->job.command, spec, &lane->started)) <
+		    0) {
 		conclude_failure(lane, r);
 		return;
 	}
@@ -196,8 +197,8 @@ static void skip(struct lane *lane, uint32_t culprit)
 	struct stint_report report;
 
 	report_init(&report);
-	report_decide(&report, STINT_SKIPPED, EXIT_FAILURE, "it comes after \"%s\", which ended: %s",
-		      batch->list.jobs[culprit].id,
+	report_decide(&report, STINT_SKIPPED, EXIT_FAILURE,
+		      "it comes after \"%s\", which ended: %s", batch->list.jobs[culprit].id,
 		      stint_verdict_name(batch->agenda.items[culprit].verdict));
 	conclude(lane, &report);
 }
@@ -209,8 +210,8 @@ static bool reserve_memory(struct lane *lane)
 
 	lane->memory_bytes = lane->job.spec.memory_bytes
 				     ?: dispatcher->memory.total_bytes / 2 / dispatcher->lane_count;
-	return dispatcher->running == 0 ||
-	       dispatcher->promised_bytes + lane->memory_bytes <= dispatcher->memory.available_bytes;
+	return dispatcher->running == 0 || dispatcher->promised_bytes + lane->memory_bytes <=
+						   dispatcher->memory.available_bytes;
 }
 
 /* False if the job whose turn it is must wait. */

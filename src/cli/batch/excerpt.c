@@ -38,7 +38,8 @@ static void *read_all(void *data)
 	struct excerpt_reader *reader = data;
 	struct epoll_event event;
 
-	while (TEMP_FAILURE_RETRY(epoll_wait(reader->events, &event, 1, -1)) > 0 && event.data.ptr) {
+	while (TEMP_FAILURE_RETRY(epoll_wait(reader->events, &event, 1, -1)) > 0 &&
+	       event.data.ptr) {
 		struct excerpt *excerpt = event.data.ptr;
 
 		pthread_mutex_lock(&reader->lock);
@@ -117,7 +118,8 @@ static void put_text(const struct excerpt *excerpt, const char *name, struct buf
 	char text[2 * EXCERPT_PART + 64], *end = mempcpy(text, excerpt->head, head);
 
 	if (head + tail < excerpt->size)
-		end += sprintf(end, "\n[%" PRIu64 " bytes left out]\n", excerpt->size - head - tail);
+		end += sprintf(end, "\n[%" PRIu64 " bytes left out]\n",
+			       excerpt->size - head - tail);
 	for (uint64_t at = excerpt->size - tail; at < excerpt->size; at++)
 		*end++ = excerpt->tail[at % EXCERPT_PART];
 	for (char *at = text; (at = memchr(at, '\0', (size_t)(end - at)));)

@@ -75,7 +75,8 @@ static int identify(const char *path, int dash, char name[PATH_MAX])
 		return 0;
 	*name = '\0';
 	if (!S_ISCHR(status.st_mode))
-		snprintf(name, PATH_MAX, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+		snprintf(name, PATH_MAX, "%ju:%ju", (uintmax_t)status.st_dev,
+			 (uintmax_t)status.st_ino);
 	return 0;
 }
 
@@ -84,7 +85,8 @@ static int check_not_own(const struct fence *fence, enum fenced among, const cha
 {
 	for (enum fenced file = 0; *name && file < among; file++)
 		if (streq(name, fence->own[file]))
-			return error_set(EINVAL, "%s is also %s: name another", path, own_names[file]);
+			return error_set(EINVAL, "%s is also %s: name another", path,
+					 own_names[file]);
 	return 0;
 }
 
@@ -101,8 +103,8 @@ static int claim(const struct fence *fence, json_t *claims, const char *path, ui
 		return 0;
 	holder = json_object_get(claims, name);
 	if (holder && json_integer_value(holder) != line)
-		return error_set(EINVAL, "%s is also the output of line %d, which would be lost", path,
-				 (int)json_integer_value(holder));
+		return error_set(EINVAL, "%s is also the output of line %d, which would be lost",
+				 path, (int)json_integer_value(holder));
 	return json_object_set_new_nocheck(claims, name, json_integer(line)) < 0 ? error_no_memory()
 										 : 0;
 }
@@ -140,8 +142,9 @@ int fence_init(struct fence *fence, const struct joblist *list, const char *cons
 	for (enum fenced file = 0; file < FENCED_FILES; file++) {
 		const int dash = file == FENCED_JOBS ? STDIN_FILENO : STDOUT_FILENO;
 
-		if (own[file] && ((r = identify(own[file], dash, fence->own[file])) < 0 ||
-				  (r = check_not_own(fence, file, own[file], fence->own[file])) < 0))
+		if (own[file] &&
+		    ((r = identify(own[file], dash, fence->own[file])) < 0 ||
+		     (r = check_not_own(fence, file, own[file], fence->own[file])) < 0))
 			return r;
 		/* One socket may well bring the jobs, and take the results. */
 		if (file == FENCED_JOBS && *fence->own[file] != '/')
@@ -194,7 +197,8 @@ static int distrust(const struct fence *fence, const char *path, struct jobline 
 	return 0;
 }
 
-static int distrust_shares(const struct fence *fence, const char *const *shares, struct jobline *job)
+static int distrust_shares(const struct fence *fence, const char *const *shares,
+			   struct jobline *job)
 {
 	char path[PATH_MAX];
 	int r = 0;

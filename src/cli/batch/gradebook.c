@@ -29,7 +29,8 @@ static int add_columns(struct gradebook *book, uint32_t index)
 	if (r < 0)
 		return error_no_memory();
 	if (json_object_size(book->columns) > COLUMNS_MAX)
-		return error_set(E2BIG, "--export-csv: the tags have more than the limit of %d names",
+		return error_set(E2BIG,
+				 "--export-csv: the tags have more than the limit of %d names",
 				 COLUMNS_MAX);
 	return 0;
 }
@@ -96,34 +97,38 @@ int gradebook_enter(struct gradebook *book, uint32_t index, const json_t *result
 
 static void put_header(const struct gradebook *book, struct csv *csv)
 {
-	const char *name;
 	char apart[32];
-	json_t *unused;
 
 	csv_put_text(csv, "id");
-	json_object_foreach (book->columns, name, unused) {
+	for (void *at = json_object_iter(book->columns); at;
+	     at = json_object_iter_next(book->columns, at)) {
+		const char *name = json_object_iter_key(at);
+
 		snprintf(apart, sizeof apart, "tags.%s", name);
-		csv_put_text(csv, streq(name, "id") || strv_contains(outcome_keys, name) ? apart : name);
+		csv_put_text(csv,
+			     streq(name, "id") || strv_contains(outcome_keys, name) ? apart : name);
 	}
 	FOR_EACH_STRING (key, outcome_keys)
 		csv_put_text(csv, *key);
 	csv_end_row(csv);
 }
 
+static const json_t *find_tag(const json_t *tags, const char *name)
+{
+	return !json_is_object(tags) && streq(name, PLAIN_TAGS) ? tags
+								: json_object_get(tags, name);
+}
+
 static int put_row(const struct gradebook *book, uint32_t index, struct csv *csv)
 {
 	AUTO_JOBLINE struct jobline job = {0};
 	int r = joblist_get(book->list, index, &job);
-	const char *name;
-	json_t *unused;
-
 	if (r < 0)
 		return r;
 	put_value(csv, json_object_get(job.object, "id"));
-	json_object_foreach (book->columns, name, unused)
-		put_value(csv, !json_is_object(job.tags) && streq(name, PLAIN_TAGS)
-				       ? job.tags
-				       : json_object_get(job.tags, name));
+	for (void *at = json_object_iter(book->columns); at;
+	     at = json_object_iter_next(book->columns, at))
+		put_value(csv, find_tag(job.tags, json_object_iter_key(at)));
 	if (book->outcomes[index])
 		buffer_printf(&csv->text, "%s", book->outcomes[index]);
 	else

@@ -96,14 +96,13 @@ static int set_option(struct jobline *job, const struct option_row *row, const c
 
 static int read_variables(struct jobline *job, const struct option_row *row, json_t *object)
 {
-	const char *name, *text;
-	json_t *value;
-	int r;
+	for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+		const char *name = json_object_iter_key(at), *text;
+		int r;
 
-	json_object_foreach (object, name, value) {
 		if (strchr(name, '='))
 			return error_set(EINVAL, "the name \"%.64s\" has an equals sign", name);
-		if ((r = read_text(job, value, &text)) < 0 ||
+		if ((r = read_text(job, json_object_iter_value(at), &text)) < 0 ||
 		    (r = keep_text(job, json_sprintf("%s=%s", name, text), &text)) < 0 ||
 		    (r = set_option(job, row, text)) < 0)
 			return r;
@@ -235,13 +234,13 @@ int jobline_parse(const char *text, size_t size, const struct stint_spec *defaul
 		  struct jobline *job)
 {
 	int r = jsonline_parse(text, size, &job->object);
-	const char *key;
-	json_t *value;
 
 	if (r < 0 || !job->object || (r = take_defaults(job, defaults)) < 0)
 		return r;
-	json_object_foreach (job->object, key, value)
-		if ((r = read_member(job, key, value)) < 0)
+	for (void *at = json_object_iter(job->object); at;
+	     at = json_object_iter_next(job->object, at))
+		if ((r = read_member(job, json_object_iter_key(at), json_object_iter_value(at))) <
+		    0)
 			return r;
 	if (!job->id || !job->command)
 		return error_set(EINVAL, "the job has no \"%s\"", job->id ? "command" : "id");
@@ -266,5 +265,6 @@ int jobline_add(struct jobline *job, const char *option, const char *text)
 		row++;
 	if (strv_contains(*option_list(row, &job->spec), text))
 		return 0;
-	return keep_text(job, json_string_nocheck(text), &text) ?: option_parse(row, &job->spec, text);
+	return keep_text(job, json_string_nocheck(text), &text)
+		       ?: option_parse(row, &job->spec, text);
 }

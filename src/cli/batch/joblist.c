@@ -45,7 +45,7 @@ static int add_line(struct joblist *list, struct listed_job listed)
 		return error_no_memory();
 	listed.id = json_object_iter_key(json_object_iter_at(list->indices, job.id));
 	listed.prerequisites = (uint32_t)strv_length(job.after);
-	listed.first_edge = NO_INDEX;
+	list->edge_count += listed.prerequisites;
 	buffer_put(&list->job_storage, &listed, sizeof listed);
 	list->jobs = (struct listed_job *)list->job_storage.data;
 	list->count++;
@@ -64,8 +64,8 @@ static int add_lines(struct joblist *list)
 
 		while (at < size && text[at] != '\n' && text[at] != '\r')
 			at++;
-		r = add_line(list,
-			     (struct listed_job){.offset = start, .size = at - start, .line = line});
+		r = add_line(list, (struct listed_job){
+					   .offset = start, .size = at - start, .line = line});
 		if (r < 0)
 			return error_wrap(r, "%s: line %u", list->name, line);
 		at += at + 1 < size && text[at] == '\r' && text[at + 1] == '\n';
@@ -81,41 +81,53 @@ static int refuse_unknown(const struct joblist *list, uint32_t index, const char
 		if (i != index)
 			text_guess_offer(&guess, list->jobs[i].id);
 	if (guess.best)
-		return error_set(EINVAL, "\"after\": unknown id \"%.64s\". Did you mean \"%s\"?", id,
-				 guess.best);
+		return error_set(EINVAL, "\"after\": unknown id \"%.64s\". Did you mean \"%s\"?",
+				 id, guess.best);
 	return error_set(EINVAL, "\"after\": unknown id \"%.64s\"", id);
 }
 
-static int add_edges(struct joblist *list, uint32_t index)
+static int add_edges(struct joblist *list, uint32_t index, struct edge *edge)
 {
 	AUTO_JOBLINE struct jobline job = {0};
-	struct buffer *storage = &list->edge_storage;
 	int r = joblist_get(list, index, &job);
 
 	if (r < 0)
 		return r;
 	FOR_EACH_STRING (id, job.after) {
 		const uint32_t before = joblist_find(list, *id);
-		struct joblist_edge edge = {.dependant = index};
 
 		if (before == NO_INDEX)
 			return refuse_unknown(list, index, *id);
-		edge.next = list->jobs[before].first_edge;
-		list->jobs[before].first_edge = (uint32_t)(storage->size / sizeof edge);
-		buffer_put(storage, &edge, sizeof edge);
+		*edge = (struct edge){index, list->jobs[before].dependants};
+		list->jobs[before].dependants = edge++;
 	}
-	list->edges = (const struct joblist_edge *)storage->data;
-	return buffer_check(storage);
+	return 0;
 }
 
-/* Each job that can never start waits for another such job, so following those leads in a circle. */
+static int link_jobs(struct joblist *list)
+{
+	struct edge *unused = list->edges = calloc(list->edge_count + 1, sizeof *unused);
+
+	if (!unused)
+		return error_no_memory();
+	for (uint32_t i = 0; i < list->count; unused += list->jobs[i++].prerequisites) {
+		int r = list->jobs[i].prerequisites > 0 ? add_edges(list, i, unused) : 0;
+
+		if (r < 0)
+			return joblist_blame(list, i, r);
+	}
+	return 0;
+}
+
+/* Each job that can never start waits for another such job, so following those leads in a circle.
+ */
 static int refuse_cycle(const struct joblist *list, const uint32_t *waiting, uint32_t *blocker)
 {
 	AUTO_BUFFER struct buffer path = {0};
 	uint32_t at = 0, first, length = 0;
 
 	for (uint32_t i = 0; i < list->count; i++)
-		FOR_EACH_DEPENDANT (edge, list, i)
+		for (const struct edge *edge = list->jobs[i].dependants; edge; edge = edge->next)
 			if (waiting[i] > 0) {
 				at = edge->dependant;
 				blocker[at] = i;
@@ -152,7 +164,8 @@ static int check_order(const struct joblist *list)
 			order[reached++] = i;
 	}
 	for (uint32_t i = 0; i < reached; i++)
-		FOR_EACH_DEPENDANT (edge, list, order[i])
+		for (const struct edge *edge = list->jobs[order[i]].dependants; edge;
+		     edge = edge->next)
 			if (--waiting[edge->dependant] == 0)
 				order[reached++] = edge->dependant;
 	return reached == list->count ? 0 : refuse_cycle(list, waiting, order);
@@ -164,16 +177,13 @@ int joblist_parse(struct joblist *list)
 
 	list->indices = json_object();
 	r = list->indices ? add_lines(list) : error_no_memory();
-	for (uint32_t i = 0; r >= 0 && i < list->count; i++)
-		if (list->jobs[i].prerequisites > 0 && (r = add_edges(list, i)) < 0)
-			return joblist_blame(list, i, r);
-	return r < 0 ? r : check_order(list);
+	return r < 0 || (r = link_jobs(list)) < 0 ? r : check_order(list);
 }
 
 void joblist_free(struct joblist *list)
 {
 	buffer_free(&list->text);
 	buffer_free(&list->job_storage);
-	buffer_free(&list->edge_storage);
+	free(pointer_take(&list->edges));
 	json_decref(pointer_take(&list->indices));
 }

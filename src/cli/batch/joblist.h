@@ -10,16 +10,17 @@
 #define JOBLIST_JOBS_MAX 10000000
 #define NO_INDEX UINT32_MAX
 
+struct edge {
+	uint32_t dependant;
+	const struct edge *next;
+};
+
 struct listed_job {
 	const char *id;
 	uint32_t offset, size, line;
 	uint32_t prerequisites; /* how many */
-	uint32_t first_edge;
+	const struct edge *dependants;
 	bool elsewhere; /* in another shard */
-};
-
-struct joblist_edge {
-	uint32_t dependant, next;
 };
 
 struct joblist {
@@ -29,9 +30,10 @@ struct joblist {
 
 	struct listed_job *jobs;
 	uint32_t count;
-	const struct joblist_edge *edges;
 	json_t *indices; /* by id */
-	struct buffer job_storage, edge_storage;
+	struct buffer job_storage;
+	struct edge *edges;
+	size_t edge_count;
 };
 
 /* Fills in the rest from the first three fields. joblist_free also follows a failure. */
@@ -44,12 +46,3 @@ int joblist_get(const struct joblist *list, uint32_t index, struct jobline *job)
 uint32_t joblist_find(const struct joblist *list, const char *id);
 /* Puts the file's name and the job's line before the current message, and gives r. */
 int joblist_blame(const struct joblist *list, uint32_t index, int r);
-
-#define FOR_EACH_DEPENDANT(edge, list, index)                                                      \
-	for (const struct joblist_edge *(edge) = joblist_edge(list, (list)->jobs[index].first_edge); \
-	     (edge); (edge) = joblist_edge(list, (edge)->next))
-
-static inline const struct joblist_edge *joblist_edge(const struct joblist *list, uint32_t edge)
-{
-	return edge == NO_INDEX ? NULL : &list->edges[edge];
-}

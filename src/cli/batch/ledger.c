@@ -33,11 +33,13 @@ static int take_charge(struct ledger *ledger, enum ledger_mode mode)
 		return error_errno("cannot examine it");
 	ledger->owned = S_ISREG(status.st_mode) && path_named_fd(ledger->path, STDOUT_FILENO) < 0;
 	if (!ledger->owned && mode == LEDGER_RESUME)
-		return error_set(EINVAL, "--resume needs --results with the name of a regular file");
+		return error_set(EINVAL,
+				 "--resume needs --results with the name of a regular file");
 	if (!ledger->owned || (r = lock(ledger->fd)) < 0)
 		return ledger->owned ? r : 0;
 	if (mode == LEDGER_FRESH && status.st_size > 0)
-		return error_set(EEXIST, "it exists. Add --resume to go on from it, or --overwrite");
+		return error_set(EEXIST,
+				 "it exists. Add --resume to go on from it, or --overwrite");
 	return 0;
 }
 
@@ -75,7 +77,8 @@ static int copy_span(int from, struct span span, int to)
 				    span.start);
 
 		if (got <= 0)
-			return got < 0 ? error_errno("cannot read") : error_set(EIO, "it has shrunk");
+			return got < 0 ? error_errno("cannot read")
+				       : error_set(EIO, "it has shrunk");
 		r = io_write_all(to, chunk, (size_t)got);
 		span.start += got;
 	}

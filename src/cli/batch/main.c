@@ -33,16 +33,20 @@ static const struct option_row batch_options[] = {
 	{"jobs", 'j', OPTION_COUNT, FIELD(parallel), "N",
 	 "run N jobs at a time, sharing cores if need be (default: one on each free core)",
 	 .max = PARALLEL_MAX, .heading = "Batch"},
-	{"fail-fast", 0, OPTION_FLAG, FIELD(fail_fast), .help = "stop at the first job that is not ok"},
+	{"fail-fast", 0, OPTION_FLAG, FIELD(fail_fast),
+	 .help = "stop at the first job that is not ok"},
 	{"shard", 0, OPTION_TEXT, FIELD(shard), "I/N|slurm",
 	 .help = "run only part I of N, counting from 1; {shard} in the two FILEs below becomes I"},
 	{"results", 0, OPTION_TEXT, FIELD(results), "FILE",
 	 .help = "write a line of JSON for each job (default: standard output)"},
-	{"resume", 0, OPTION_FLAG, FIELD(resume), .help = "run only the jobs that have no result there"},
-	{"overwrite", 0, OPTION_FLAG, FIELD(overwrite), .help = "discard the results that are there"},
+	{"resume", 0, OPTION_FLAG, FIELD(resume),
+	 .help = "run only the jobs that have no result there"},
+	{"overwrite", 0, OPTION_FLAG, FIELD(overwrite),
+	 .help = "discard the results that are there"},
 	{"export-csv", 0, OPTION_TEXT, FIELD(csv), "FILE",
 	 .help = "write a row for each job, with a column for each tag"},
-	{"quiet", 'q', OPTION_FLAG, FIELD(quiet), .help = "show no progress bar and no closing table"},
+	{"quiet", 'q', OPTION_FLAG, FIELD(quiet),
+	 .help = "show no progress bar and no closing table"},
 	{"supervisor", 0, OPTION_TEXT, FIELD(supervisor), "NAME",
 	 .help = "who runs the boxes, as in stint run"},
 	{0},
@@ -78,7 +82,8 @@ static struct option_row *describe_defaults(void)
 		else if (streq(table[i].name, "ro"))
 			table[i].heading = "Files (default: the system and the program, read-only)";
 		else if (streq(table[i].name, "stdin"))
-			table[i].heading = "Streams (default: no input, and excerpts in the result)";
+			table[i].heading =
+				"Streams (default: no input, and excerpts in the result)";
 	}
 	return table;
 }
@@ -90,9 +95,12 @@ static int parse(int argc, char **argv, struct batch_options *options, struct st
 	const struct usage usage = {
 		.name = "stint batch",
 		.operands = "[JOBS]",
-		.purpose = "Run many jobs, each in a box, in the order that their dependencies allow.",
+		.purpose =
+			"Run many jobs, each in a box, in the order that their dependencies allow.",
 		.notes = notes,
-		.sets = (const struct option_set[]){{batch_options, options}, {table, defaults}, {0}},
+		.sets = (const struct option_set[]){{batch_options, options},
+						    {table, defaults},
+						    {0}},
 	};
 	int at = table ? arguments_parse(&usage, argc, argv) : error_no_memory(), more;
 
@@ -100,14 +108,17 @@ static int parse(int argc, char **argv, struct batch_options *options, struct st
 		options->jobs = argv[at];
 		more = arguments_parse(&usage, argc - at, argv + at);
 		if (more > 0 && at + more < argc)
-			return error_set(EINVAL, "unexpected argument \"%.64s\": name one file of jobs",
+			return error_set(EINVAL,
+					 "unexpected argument \"%.64s\": name one file of jobs",
 					 argv[at + more]);
 		at = more;
 	} else if (at > 0 && isatty(STDIN_FILENO)) {
-		return error_set(EINVAL, "no jobs to run. Name a file, or see \"stint batch --help\"");
+		return error_set(EINVAL,
+				 "no jobs to run. Name a file, or see \"stint batch --help\"");
 	}
 	if (at > 0 && options->resume && options->overwrite)
-		return error_set(EINVAL, "--resume and --overwrite contradict each other: leave one out");
+		return error_set(EINVAL,
+				 "--resume and --overwrite contradict each other: leave one out");
 	return at;
 }
 
@@ -148,7 +159,8 @@ static int open_outputs(struct batch *batch, const struct batch_options *options
 							   : LEDGER_FRESH;
 	int r = ledger_open(&batch->ledger, &batch->fence, options->results, mode);
 
-	if (r >= 0 && options->csv && (*csv = fence_open(&batch->fence, options->csv, O_WRONLY)) < 0)
+	if (r >= 0 && options->csv &&
+	    (*csv = fence_open(&batch->fence, options->csv, O_WRONLY)) < 0)
 		return error_wrap(*csv, "--export-csv");
 	if (r < 0 || (r = options->resume ? batch_recall(batch) : ledger_empty(&batch->ledger)) < 0)
 		return r;
@@ -209,7 +221,8 @@ static int run(struct batch_options options, const struct stint_spec *defaults)
 			      .ledger.fd = -1,
 			      .parallel = options.parallel,
 			      .fail_fast = options.fail_fast};
-	const struct stint_options choice = STINT_INIT(stint_options, .supervisor = options.supervisor);
+	const struct stint_options choice =
+		STINT_INIT(stint_options, .supervisor = options.supervisor);
 	stint_supervisor *supervisor = NULL;
 	AUTO_FREE char *results = NULL;
 	AUTO_FREE char *csv = NULL;

@@ -71,14 +71,17 @@ static int check_same_job(const struct batch *batch, uint32_t index, const json_
 	if (r < 0)
 		return r;
 	if (listed->elsewhere)
-		return error_set(EINVAL, "\"%.64s\" belongs to another shard. Resume with the same "
-					 "jobs and --shard as before", job.id);
+		return error_set(EINVAL,
+				 "\"%.64s\" belongs to another shard. Resume with the same "
+				 "jobs and --shard as before",
+				 job.id);
 	same = !command || json_array_size(command) == strv_length(job.command);
 	for (size_t i = 0; same && i < json_array_size(command); i++)
 		same = streq(json_string_value(json_array_get(command, i)) ?: "", job.command[i]);
 	if (!same)
-		return error_set(EINVAL, "\"%.64s\" had another command than it has on line %u of %s. "
-					 "Remove this result, or start again with --overwrite",
+		return error_set(EINVAL,
+				 "\"%.64s\" had another command than it has on line %u of %s. "
+				 "Remove this result, or start again with --overwrite",
 				 job.id, listed->line, batch->list.name);
 	return 0;
 }
@@ -93,7 +96,8 @@ static int recall(void *data, const json_t *result)
 	int r;
 
 	if (verdict < 0 || !(json_is_string(id) || json_is_integer(id)))
-		return error_set(EINVAL, "not a result of stint batch: it needs \"id\" and \"verdict\"");
+		return error_set(EINVAL,
+				 "not a result of stint batch: it needs \"id\" and \"verdict\"");
 	snprintf(digits, sizeof digits, "%lld", json_integer_value(id));
 	index = joblist_find(&batch->list, json_string_value(id) ?: digits);
 	if (index == NO_INDEX)

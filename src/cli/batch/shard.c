@@ -35,14 +35,16 @@ static int settle(int64_t number, int64_t count, struct shard *ret)
 
 static int place_in_array(struct shard *ret)
 {
-	const int64_t id = variable("SLURM_ARRAY_TASK_ID"), count = variable("SLURM_ARRAY_TASK_COUNT");
+	const int64_t id = variable("SLURM_ARRAY_TASK_ID"),
+		      count = variable("SLURM_ARRAY_TASK_COUNT");
 	const int64_t least = MAX(variable("SLURM_ARRAY_TASK_MIN"), 0);
-	const int64_t most = variable("SLURM_ARRAY_TASK_MAX");
-	const int64_t step = MAX(variable("SLURM_ARRAY_TASK_STEP"), 1);
+	const int64_t span = MAX(variable("SLURM_ARRAY_TASK_MAX") - least, count - 1);
+	/* Slurm's own variable for it is 1 for any list, such as 3,5. */
+	const int64_t step = count > 1 ? span / (count - 1) : 1;
 
 	if (id < 0)
 		return settle(1, 1, ret);
-	if ((most >= 0 && (most - least) / step + 1 != count) || (id - least) % step != 0)
+	if (step * (count - 1) != span || (id - least) % step != 0)
 		return error_set(EINVAL, "the array's indices are not evenly spaced. "
 					 "Use --shard $SLURM_ARRAY_TASK_ID/N");
 	return settle((id - least) / step + 1, count, ret);
@@ -103,7 +105,7 @@ static void find_families(const struct joblist *list, uint32_t *elder, uint32_t 
 	for (uint32_t i = 0; i < list->count; i++)
 		elder[i] = i;
 	for (uint32_t i = 0; i < list->count; i++)
-		FOR_EACH_DEPENDANT (edge, list, i) {
+		for (const struct edge *edge = list->jobs[i].dependants; edge; edge = edge->next) {
 			const uint32_t one = family_of(elder, i);
 			const uint32_t other = family_of(elder, edge->dependant);
 

@@ -1,0 +1,3 @@
+"""Right."""
+n = int(input())
+print(n * (n + 1) // 2)

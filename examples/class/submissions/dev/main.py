@@ -1,0 +1,2 @@
+"""Too slow for the large test."""
+print(sum(range(int(input()) + 1)))

@@ -1,0 +1,4 @@
+"""Sleeps, and so uses no CPU time."""
+import time
+
+time.sleep(3600)
