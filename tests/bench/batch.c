@@ -104,7 +104,7 @@ SECTION(batch)
 				.theirs = NAN});
 }
 
-SECTION(batch_scale)
+static void measure_scale(void)
 {
 	struct cost few, many;
 
@@ -119,4 +119,11 @@ SECTION(batch_scale)
 	printf("  memory: %.0f MB at 10,000 jobs, and %.0f MB at 100,000; at most %d MB: %s\n",
 	       few.peak_mb, many.peak_mb, MEMORY_MAX_MB,
 	       many.peak_mb <= MEMORY_MAX_MB ? "met" : "MISSED");
+}
+
+/* It takes minutes, so it is there only when sections are named. glibc gives constructors argc. */
+__attribute__((constructor)) static void add_batch_scale(int argc)
+{
+	if (argc > 1)
+		section_add((struct section){"batch_scale", measure_scale});
 }
