@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strv.h"
+#include "model/environment.h"
 #include "model/guarded.h"
 #include "sandbox/view.h"
 
@@ -21,17 +22,16 @@ static const char *const leading_words[] = {
 struct search {
 	const struct stint_spec *spec;
 	struct view view;
-	char **ro;
+	const char **environment; /* the box's */
+char **ro;
 };
 
 static const char *take_word(const char *at, char word[PATH_MAX])
 {
-	const char *home = after_prefix(at, "~/") ? getenv("HOME") : NULL;
-	size_t length = strnlen(home ?: "", PATH_MAX - 1);
+	size_t length = 0;
 	char quote = '\0';
 
-	memcpy(word, home ?: "", length);
-	for (at += !!home; *at && (quote || !strchr(SPACES OPERATORS REDIRECTIONS, *at)); at++) {
+	for (; *at && (quote || !strchr(SPACES OPERATORS REDIRECTIONS, *at)); at++) {
 		if (quote ? *at == quote : *at == '\'' || *at == '"') {
 			quote = quote ? '\0' : *at;
 			continue;
@@ -51,44 +51,66 @@ static bool is_program(const char *path)
 	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
-static int share(struct search *search, const char *path)
+static int add(struct search *search, const char *text)
 {
-	char place[PATH_MAX], real[PATH_MAX];
-	const char *missing;
-
-	/* A link that an earlier box left in a writable share is not followed. */
-	if (path_join(search->view.cwd ?: "/", path, place) < 0 ||
-	    guarded_resolve(search->spec, place, real) < 0)
-		return 0;
-	missing = !view_shows(&search->view, place)  ? place
-		  : !view_shows(&search->view, real) ? real
-						     : NULL;
-	if (!missing || strv_contains(strv_const(search->ro), missing) ||
+	if (strv_contains(strv_const(search->ro), text) ||
 	    strv_length(strv_const(search->ro)) >= SHARES_MAX)
 		return 0;
-	return strv_append(&search->ro, missing) < 0 ? error_no_memory() : 0;
+	return strv_append(&search->ro, text) < 0 ? error_no_memory() : 0;
 }
 
-static const char *search_path(const struct stint_spec *spec)
+/* The path starts from one directory on the host, and from another in the box. */
+static int share(struct search *search, const char *path, const char *from, const char *from_in_box)
 {
-	const char *path = getenv("PATH");
+	char source[PATH_MAX], real[PATH_MAX], place[PATH_MAX], moved[2 * PATH_MAX];
+	const struct view *view = &search->view;
+	int r = 0;
 
-	FOR_EACH_STRING (variable, spec->env)
-		path = after_prefix(*variable, "PATH=") ?: path;
-	return path ?: "";
+	/* A link that an earlier box left in a writable share is not followed. */
+	if (!from || !from_in_box || path_join(from, path, source) < 0 || !is_program(source) ||
+	    guarded_resolve(search->spec, source, real) < 0 ||
+	    path_join(from_in_box, path, place) < 0)
+		return 0;
+	if (!view_shows(view, source) || !view_shows(view, real))
+		r = add(search, view_shows(view, source) ? real : source);
+	if (r < 0 || streq(place, source) || view_origin(view, place, moved) != ORIGIN_NONE)
+		return r;
+	snprintf(moved, sizeof moved, "%s:%s", real, place);
+	return add(search, moved);
 }
 
-static int share_from_path(struct search *search, const char *name)
+static const char *variable_in_box(const struct search *search, const char *prefix)
+{
+	FOR_EACH_STRING (entry, search->environment)
+		if (after_prefix(*entry, prefix))
+			return after_prefix(*entry, prefix);
+	return NULL;
+}
+
+static int share_path(struct search *search, const char *path)
+{
+	const char *at_home = after_prefix(path, "~/") ?: after_prefix(path, "$HOME/");
+	const char *cwd = search->view.cwd ?: "/";
+
+	if (at_home)
+		return share(search, at_home, getenv("HOME"), variable_in_box(search, "HOME="));
+	/* A share beneath the working directory makes the box start there. */
+	return share(search, path, cwd, after_prefix(path, "../") ? search->view.start : cwd);
+}
+
+static int share_program(struct search *search, const char *name)
 {
 	char path[PATH_MAX];
 
-	for (const char *at = search_path(search->spec); *at; at += *at == ':') {
+	if (strchr(name, '/'))
+		return share_path(search, name);
+	for (const char *at = variable_in_box(search, "PATH=") ?: ""; *at; at += *at == ':') {
 		const int length = (int)strcspn(at, ":");
 
 		if (snprintf(path, sizeof path, "%.*s/%s", length ?: 1, length ? at : ".", name) <
 			    PATH_MAX &&
 		    is_program(path))
-			return share(search, path);
+			return share_path(search, path);
 		at += length;
 	}
 	return 0;
@@ -116,9 +138,7 @@ static int share_commands(struct search *search, const char *at)
 		}
 		at = take_word(at, word);
 		if (is_command && !redirected) {
-			if (strchr(word, '/') ? is_program(word) : *word)
-				r = strchr(word, '/') ? share(search, word)
-						      : share_from_path(search, word);
+			r = share_program(search, word);
 			is_command = precedes_command(word);
 		}
 		redirected = false;
@@ -131,11 +151,12 @@ int programs_share(const struct stint_spec *spec, const char *line, char ***ret_
 	struct search search = {.spec = spec, .ro = strv_copy(spec->ro ?: (const char *[]){NULL})};
 	int r = search.ro ? 0 : error_no_memory();
 
-	if (r >= 0 && !spec->no_sandbox && !spec->root &&
+	if (r >= 0 && !spec->no_sandbox && !spec->root && (r = environment_make(spec, &search.environment)) >= 0 &&
 	    (r = view_plan(spec, (struct view_caller){getenv("HOME"), getenv("PWD")},
 			   &search.view)) >= 0)
 		r = share_commands(&search, line);
 	view_free(&search.view);
+free(search.environment);
 	*ret_ro = search.ro;
 	return r;
 }

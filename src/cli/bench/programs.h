@@ -5,6 +5,6 @@
 
 /*
  * Gives the spec's read-only shares, and after them each executable file that the line names and
- * that the box would lack. It reads the line as words, and expands only a leading "~/".
+ * that the box would lack. It reads the line as words, and expands only a leading "~/" or "$HOME/".
  */
 int programs_share(const struct stint_spec *spec, const char *line, char ***ret_ro);

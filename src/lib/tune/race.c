@@ -96,9 +96,8 @@ static uint64_t cutoff(const struct race *race, const struct entrant *entrant)
 		return doubled(2 * MAX(bar, entrant->latest_ns) + cold, entrant->setbacks);
 	if (!race->leader)
 		return doubled(cold + 4 * entrant->entry_ns, 2 * entrant->scoutings);
-	if (!standing_allowed_for_cold(race, entrant->cut_ns))
-		return room + cold;
-	return doubled(room + SLACK, entrant->setbacks);
+	return doubled(room + (standing_allowed_for_cold(race, entrant->granted_ns) ? SLACK : cold),
+		       entrant->setbacks);
 }
 
 static uint64_t limit_for(const struct race *race, const struct entrant *entrant)
@@ -177,9 +176,13 @@ static bool heed(struct race *race, struct entrant *entrant, struct attempt *att
 
 static int record_unfinished(struct race *race, struct entrant *entrant, const struct lap *lap)
 {
+	const int64_t granted_ns = lap->wall_ns - lap->lost_ns;
+
+	entrant->granted_ns = MAX(entrant->granted_ns, granted_ns);
 	if (!race->leader)
 		entrant->scoutings++;
-	else if (lap->wall_ns - lap->lost_ns < standing_wall_bar(race))
+	else if (granted_ns < standing_wall_bar(race) ||
+		 !standing_allowed_for_cold(race, entrant->granted_ns))
 		entrant->setbacks++;
 	entrant->judged = 0;
 	return entrant_add_lap(entrant, lap);
@@ -321,6 +324,33 @@ static size_t call_up(struct race *race, size_t *order)
 	return count;
 }
 
+static void shuffle(size_t *order, size_t count, unsigned short state[3])
+{
+	for (size_t left = count; left > 1; left--) {
+		const size_t drawn = (size_t)(erand48(state) * (double)left),
+			     last = order[left - 1];
+
+		order[left - 1] = order[drawn];
+		order[drawn] = last;
+	}
+}
+
+/* Those that have never finished go first, since a cut may chill the others. */
+static int run_round(struct race *race, const size_t *order, size_t count)
+{
+	int r = 0;
+
+	for (size_t i = 0; r >= 0 && !race->stopped && i < 2 * count; i++) {
+		struct entrant *entrant = &race->entrants[order[i % count]];
+
+		if (entrant->wanted && (i >= count || !entrant->finished)) {
+			entrant->wanted = false;
+			r = take_turn(race, entrant);
+		}
+	}
+	return r;
+}
+
 static int run_in_rounds(struct race *race)
 {
 	AUTO_FREE size_t *order = calloc(race->count, sizeof *order);
@@ -329,16 +359,11 @@ static int run_in_rounds(struct race *race)
 				   (unsigned short)(seed >> 48)};
 	int r = order ? 0 : error_no_memory();
 
-	for (size_t count; r >= 0 && (count = call_up(race, order)) > 0; race->round++)
-		for (size_t i = 0; r >= 0 && !race->stopped && i < count; i++) {
-			const bool shuffled = race->round > 0 || race->count > ORDERED_MAX;
-			const double draw = shuffled ? erand48(state) : 0;
-			const size_t other = i + (size_t)(draw * (double)(count - i));
-			const size_t chosen = order[other];
-
-			order[other] = order[i];
-			r = take_turn(race, &race->entrants[chosen]);
-		}
+	for (size_t count; r >= 0 && (count = call_up(race, order)) > 0; race->round++) {
+		if (race->round > 0 || count > ORDERED_MAX)
+			shuffle(order, count, state);
+		r = run_round(race, order, count);
+	}
 	return r;
 }
 

@@ -90,6 +90,7 @@ struct entrant {
 	int64_t fastest_ns; /* the least that any finished run can have needed */
 	uint64_t latest_ns; /* the wall time of the last of them */
 	int64_t cut_ns;
+	int64_t granted_ns; /* the longest of its cuts, less what others took */
 	uint64_t spent_ns, spent_disturbed_ns, spent_beyond_ns, entry_ns;
 	uint32_t warmups_due;
 	uint32_t scoutings; /* cuts while there was no leader */

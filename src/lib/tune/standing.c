@@ -27,9 +27,10 @@ int64_t standing_wall_bar(const struct race *race)
 	return bar(race->leader->form.wall_median, race->leader->form.wall_most);
 }
 
+/* A little less will do, or any disturbance and any wobble of the leader's would cost another. */
 bool standing_allowed_for_cold(const struct race *race, int64_t cut_ns)
 {
-	return cut_ns >= standing_wall_bar(race) + (int64_t)race->rules.cold_ns;
+	return cut_ns >= standing_wall_bar(race) + (int64_t)(race->rules.cold_ns / 4 * 3);
 }
 
 /* For one that has never finished. */
@@ -37,7 +38,7 @@ static bool is_cut_off(const struct race *race, const struct entrant *entrant)
 {
 	unsigned strikes = 0;
 
-	if (!race->leader || !standing_allowed_for_cold(race, entrant->cut_ns))
+	if (!race->leader || !standing_allowed_for_cold(race, entrant->granted_ns))
 		return false;
 	for (const struct lap *lap = entrant->laps; lap < entrant->laps + entrant->lap_count; lap++)
 		if (lap->wall_ns - lap->lost_ns >= standing_wall_bar(race))
