@@ -78,7 +78,7 @@ static int parse_decimal(const char *text, int decimals, int64_t *ret)
 static int list_scan(const struct parameter *scan, const char *step_text, char ***values)
 {
 	const int shown = MAX(decimals_of(scan->from), decimals_of(step_text ?: "1"));
-const int decimals = MAX(shown, decimals_of(scan->to));
+	const int decimals = MAX(shown, decimals_of(scan->to));
 	int64_t from, to, step, scale;
 	int r;
 
@@ -101,9 +101,10 @@ const int decimals = MAX(shown, decimals_of(scan->to));
 		snprintf(text, sizeof text, "%s%" PRId64 "%s%.*" PRId64, value < 0 ? "-" : "",
 			 imaxabs(value) / scale, decimals ? "." : "", MIN(decimals, DIGITS_MAX),
 			 imaxabs(value) % scale);
-/* MAX may have more decimals than any value needs. */
-text[strlen(text) - (size_t)(decimals - shown + (decimals > 0 && shown == 0))] = '\0';
-if (strv_append(values, value == from ? scan->from : text) < 0)
+		/* MAX may have more decimals than any value needs. */
+		text[strlen(text) - (size_t)(decimals - shown + (decimals > 0 && shown == 0))] =
+			'\0';
+		if (strv_append(values, value == from ? scan->from : text) < 0)
 			return error_no_memory();
 	}
 	return 0;

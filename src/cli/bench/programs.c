@@ -23,7 +23,7 @@ struct search {
 	const struct stint_spec *spec;
 	struct view view;
 	const char **environment; /* the box's */
-char **ro;
+	char **ro;
 };
 
 static const char *take_word(const char *at, char word[PATH_MAX])
@@ -151,12 +151,13 @@ int programs_share(const struct stint_spec *spec, const char *line, char ***ret_
 	struct search search = {.spec = spec, .ro = strv_copy(spec->ro ?: (const char *[]){NULL})};
 	int r = search.ro ? 0 : error_no_memory();
 
-	if (r >= 0 && !spec->no_sandbox && !spec->root && (r = environment_make(spec, &search.environment)) >= 0 &&
+	if (r >= 0 && !spec->no_sandbox && !spec->root &&
+	    (r = environment_make(spec, &search.environment)) >= 0 &&
 	    (r = view_plan(spec, (struct view_caller){getenv("HOME"), getenv("PWD")},
 			   &search.view)) >= 0)
 		r = share_commands(&search, line);
 	view_free(&search.view);
-free(search.environment);
+	free(search.environment);
 	*ret_ro = search.ro;
 	return r;
 }
