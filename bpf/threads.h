@@ -71,7 +71,8 @@ static __always_inline void thread_born(void *context, struct task_struct *task,
 		box->missed = true;
 		return;
 	}
-	thread->since = thread->entry.born = now;
+	thread->since = now;
+thread->entry.born = box_clock(box, now);
 	thread->runtime = task->se.sum_exec_runtime;
 	thread->cpu = cpu;
 	thread->turn = (struct event_turn){{now, number, EVENT_TURN}, now, now, now};

@@ -229,6 +229,25 @@ Other tests' answers are not: keep them out of its view, or use *--hide*.
 	cancelled. Otherwise both must end well. Each sees its pipes end only when the
 	other has ended.
 
+# WHERE THE TIME WENT
+
+With BPF every report splits the life of each process and thread, and says what
+others took; *-v* shows that. The options below need no change to the program.
+*stint-trace*(7) describes their files. Without BPF the first two are refused.
+
+*--trace* _FILE_
+	Write a timeline of threads and CPUs: _FILE.json_ for Perfetto, or
+	_FILE.svg_ as one picture.
+
+*--profile* _FILE_
+	Write a flame graph of the whole tree: _FILE.svg_, or _FILE.folded_ for other
+	tools.
+
+*--counters*
+	Count cycles, instructions, cache misses and branch misses in user space,
+	where the host has such counters. They make each context switch slower, most
+	of all in a virtual machine, so only this option and *-v* turn them on.
+
 # REPORTING
 
 *--report* _FILE_
@@ -245,7 +264,8 @@ Other tests' answers are not: keep them out of its view, or use *--hide*.
 	Print no summary. Errors are still printed.
 
 *-v*, *--verbose*
-	Print every figure of the report.
+	Print every figure of the report, with a row for each of the busiest processes
+	and threads.
 
 *--supervisor* *private*
 	Who runs the box. *private*, the only one, is the *stint* process itself.
@@ -330,15 +350,50 @@ never 0. Bytes of the command or the message that are not UTF-8 become U+FFFD.
 
 *placement*
 	The box's *cpus* and *nodes*. *exclusive* is false if another box had one of
-	its cores at any time.
+	its cores at any time. *reserved* is true if a cpuset partition kept every
+	process outside *stintd*(8) off them.
 
 *sched*
 	From the scheduler's tracepoints; each is null without BPF. *running_ns*,
 	*waiting_ns* (runnable, but not running) and *blocked_ns* are summed over
 	threads. *foreign_ns* is time that others ran on the box's CPUs while it
-	wanted them, and *disturbed* says that this exceeded both 100 microseconds
-	and 1% of the wall time. *switches*, *preemptions* and *migrations* are
-	counts.
+	wanted them, and that the hypervisor took. *switches*, *preemptions* and
+	*migrations* are counts.
+
+	*disturbed* follows from *interference*. It is true if other tasks and the
+	hypervisor together took more than 1% of the wall time, or interrupts or
+	siblings more than 5%, and in each case more than 100 microseconds.
+
+*interference*
+	*tasks_ns*: other tasks had a CPU for which the box waited. They are never
+	named. *interrupts_ns*: devices and the timer interrupted a thread of the box.
+	*hypervisor_ns*: the host of a virtual machine took its CPU, as far as the
+	host tells. *siblings_ns*: other tasks ran on the rest of its core at the
+	same time.
+
+*threads*, *processes*, *total*
+	An entry for each of the first 1,024 threads, and for their processes, in the
+	order of birth. *unlisted_threads* counts the others, which only *total* has.
+	*pid*, *tid* and *parent* are as the box sees them; *name* is the last that
+	the program chose. *born_ns* counts from the *exec*.
+
+	A thread's *life_ns* is made up of *running_ns*, *waiting_ns* (for a CPU),
+	*sleeping_ns* and *io_ns* (asleep for a disk). Beside these stand *switches*,
+	*preemptions*, *migrations*, *minor_faults*, *major_faults* and *latency*,
+	whose element _i_ counts the waits for a CPU that were below 2^_i_
+	microseconds and not in an earlier one. The twentieth has all longer waits,
+	and zeros at the end are left out. A process has the sums of its threads.
+
+*counters*
+	*cycles*, *instructions*, *cache_misses* and *branch_misses*. One that had to
+	share the hardware with another user is null.
+
+*frequency*
+	The *governor* of the box's first CPU, and whether *turbo* is allowed.
+
+*recording*
+	With *--trace*, the number of *events* and of *lost_events*; with *--profile*,
+	of *samples* and *lost_samples*. *note* is what to know about the files.
 
 *denied*
 	How often the policy denied each system call.
@@ -376,4 +431,4 @@ stint run --ro ~/.pyenv --net -e https_proxy -- python fetch.py
 
 # SEE ALSO
 
-*stint*(1), *stint-host*(1), *stint-policy*(1), *stint_run*(3), *stint*(7)
+*stint*(1), *stint-host*(1), *stint-policy*(1), *stint_run*(3), *stint-trace*(7), *stint*(7)

@@ -29,6 +29,15 @@ struct stint_report {
 
 	struct stint_report *checker, *interactor;
 	enum stint_party ended_first;
+
+	struct stint_life *processes, *threads;
+	size_t process_count, thread_count;
+	int64_t unlisted_threads;
+	struct stint_account total;
+
+	struct stint_counters counters;
+	struct stint_frequency frequency;
+	struct stint_recording recording;
 };
 
 void stint_report_release(struct stint_report *report);
@@ -59,7 +68,15 @@ _placement_
 	_cpus_ and _nodes_ are arrays of _cpu_count_ and _node_count_ numbers.
 
 _sched_
-	If _measured_ is false, its figures are *STINT_UNKNOWN*.
+	If _measured_ is false, its figures are *STINT_UNKNOWN*. It also holds the four
+	figures of *interference*.
+
+_processes_, _threads_
+	Arrays of _process_count_ and _thread_count_ entries, whose sums are in
+	_account_. Its _latency_ has *STINT_LATENCY_BUCKETS* elements.
+
+_frequency_
+	_governor_ is empty where it is unknown, and _turbo_ is 1, 0 or *STINT_UNKNOWN*.
 
 _denied_
 	An array of _denied_count_ entries, each with a call's _name_ and _count_.

@@ -38,6 +38,9 @@ struct stint_spec {
 
 	const char *gpu;
 
+	const char *trace, *profile;
+	bool counters;
+
 	uint32_t parallel;
 	const char *const *distrust;
 };

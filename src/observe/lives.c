@@ -38,11 +38,12 @@ static struct stint_account settle(const struct account *raw)
 {
 	const int64_t waiting = raw->waiting + raw->held - raw->ran;
 	const int64_t sleeping = raw->sleeping + MIN(waiting, 0);
+	const int64_t io = raw->io + MIN(sleeping, 0);
 	struct stint_account account = {
-		.running_ns = MAX(raw->ran, 0),
+		.running_ns = MAX(raw->ran + MIN(io, 0), 0),
 		.waiting_ns = MAX(waiting, 0),
 		.sleeping_ns = MAX(sleeping, 0),
-		.io_ns = MAX(raw->io + MIN(sleeping, 0), 0),
+		.io_ns = MAX(io, 0),
 		.switches = raw->switches,
 		.preemptions = raw->preemptions,
 		.migrations = raw->migrations,

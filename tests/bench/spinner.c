@@ -1,6 +1,7 @@
 /*
  * The program that the benchmark stops and measures.
  *   spinner FILE wall|sleep
+ *   spinner FILE compute|ping-pong             leaves the time of one unit of work in last_ns
  *   spinner FILE threads|processes COUNT NS    each worker uses NS of CPU time
  */
 #include <err.h>
@@ -60,6 +61,53 @@ static void work_in_processes(long count)
 		wait(NULL);
 }
 
+static void compute(void)
+{
+	uint64_t state = 1;
+
+	for (int i = 0; i < 5000000; i++) {
+		state = state * 6364136223846793005 + 1;
+		__asm__ volatile("" : "+r"(state));
+	}
+}
+
+static int there[2], back[2];
+
+static void ping_pong(void)
+{
+	char byte = 0;
+
+	for (int i = 0; i < 1000; i++)
+		if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
+			err(1, "pipe");
+}
+
+static void start_echo(void)
+{
+	char byte;
+
+	if (pipe(there) < 0 || pipe(back) < 0)
+		err(1, "pipe");
+	if (fork() == 0) {
+		while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1)
+			;
+		_exit(0);
+	}
+}
+
+/* The least of many batches, each of which is long enough to hold a timer tick. */
+static int time_batches(void (*batch)(void), int units)
+{
+	trace->last_ns = INT64_MAX;
+	for (int i = 0; i < 20; i++) {
+		int64_t start = read_clock(CLOCK_MONOTONIC);
+
+		batch();
+		trace->last_ns = MIN(trace->last_ns, (read_clock(CLOCK_MONOTONIC) - start) / units);
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	int64_t first_ns = read_clock(CLOCK_MONOTONIC);
@@ -77,6 +125,12 @@ int main(int argc, char **argv)
 	trace->first_ns = first_ns;
 	if (streq(argv[2], "sleep"))
 		return pause();
+	if (streq(argv[2], "compute"))
+		return time_batches(compute, 1);
+	if (streq(argv[2], "ping-pong")) {
+		start_echo();
+		return time_batches(ping_pong, 1000);
+	}
 	if (streq(argv[2], "wall"))
 		for (;;)
 			atomic_store_explicit(&trace->last_ns, read_clock(CLOCK_MONOTONIC),
