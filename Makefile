@@ -107,7 +107,7 @@ $(GEN)/%.o: $(GEN)/%.c $(GEN)/flags
 	$(COMPILE) -c $< -o $@
 
 # Each program takes from this archive only what it calls, and so links only the libraries it needs.
-$(INTERNAL): $(filter-out %/main.o,$(call objects,src/cli $(call folders,src/cli) src/recorder)) $(LIBRARY_OBJECTS) \
+$(INTERNAL): $(filter-out %/main.o,$(call objects,src/cli $(call folders,src/cli) src/recorder src/daemon)) $(LIBRARY_OBJECTS) \
 		$(call objects,$(INTERNAL_DIRS)) $(GEN)/config.o $(GEN)/builtin.o
 	rm -f $@
 	$(AR) qcs $@ $^
@@ -115,7 +115,7 @@ $(INTERNAL): $(filter-out %/main.o,$(call objects,src/cli $(call folders,src/cli
 $(BUILD)/bin/stint: $(BUILD)/obj/src/cli/main.o $(INTERNAL)
 $(COMMANDS_APART:%=$(BUILD)/libexec/stint/stint-%): \
 		$(BUILD)/libexec/stint/stint-%: $(BUILD)/obj/src/cli/%/main.o $(INTERNAL)
-$(BUILD)/libexec/stint/stint-supervisor: $(call objects,src/daemon) $(INTERNAL)
+$(BUILD)/libexec/stint/stint-supervisor: $(call objects,src/private) $(INTERNAL)
 $(BUILD)/libexec/stint/stint-helper: $(call objects,src/helper) $(INTERNAL)
 $(BUILD)/libexec/stint/stint-recorder: $(BUILD)/obj/src/recorder/main.o $(INTERNAL)
 $(BUILD)/libexec/stint/stint-worker: $(call objects,src/worker src/lib/worker) $(INTERNAL)

@@ -9,9 +9,12 @@
 #include <stint/fork.h>
 #include <stint/host.h>
 #include <stint/invoke.h>
+#include <stint/pipeline.h>
 #include <stint/report.h>
 #include <stint/run.h>
 #include <stint/spec.h>
+#include <stint/task.h>
+#include <stint/tune.h>
 #include <stint/worker.h>
 
 #endif

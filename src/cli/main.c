@@ -33,6 +33,8 @@ static const struct command {
 	{"batch", command_apart, "run many jobs, with dependencies, across cores or a cluster"},
 	{"policy", command_policy, "list, show, check or learn seccomp policies"},
 	{"host", command_host, "show what this host can enforce, and the fix for what it cannot"},
+	{"status", command_apart, "show your jobs and your quota on a shared supervisor"},
+	{"cancel", command_apart, "end a job on a shared supervisor"},
 	{"cache", command_apart, "list or clear stored measurements"},
 };
 

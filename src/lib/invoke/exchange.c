@@ -219,16 +219,30 @@ static void flush(stint_invoker *invoker, struct errand *errand)
 	stint_result_release(&ignored);
 }
 
-static void subtract_figures(const struct control *before, const struct control *after,
-			     struct stint_result *result)
+static void subtract_figures(const struct control *before, int64_t cpu_ns,
+			     const struct stint_sched *sched, struct stint_result *result)
 {
-	if (before->cpu_ns >= 0 && after->cpu_ns >= 0)
-		result->cpu_ns = after->cpu_ns - before->cpu_ns;
-	result->sched = sched_between(&before->sched, &after->sched, result->wall_ns);
+	if (before->cpu_ns >= 0 && cpu_ns >= 0)
+		result->cpu_ns = MAX(cpu_ns - before->cpu_ns, 0);
+	result->sched = sched_between(&before->sched, sched, result->wall_ns);
 	if (result->sched.measured)
 		result->sched.running_ns = result->cpu_ns;
 	/* The box's total also has the worker's sleep between calls. */
 	result->sched.blocked_ns = STINT_UNKNOWN;
+}
+
+/* A report has the figures of a call that never returned, if there are those from before it. */
+static int await_end(struct remote *remote, const struct control *before,
+		     struct stint_result *result)
+{
+	CLEANUP(report_release) struct stint_report report = STINT_INIT(stint_report);
+
+	stint_cancel(remote->job);
+	if (stint_wait(remote->job, STINT_FOREVER, &report) < 0)
+		return connection_failure(-EPIPE);
+	if (before)
+		subtract_figures(before, report.cpu_ns, &report.sched, result);
+	return 0;
 }
 
 static int run(stint_invoker *invoker, struct errand *errand, struct answer *answer,
@@ -247,7 +261,9 @@ static int run(stint_invoker *invoker, struct errand *errand, struct answer *ans
 	if (errand->series && r >= 0 && !series_take_passed(errand))
 		return r ?: judge_spoilt(remote, result);
 	if (sampled && result->function_ns >= 0 && remote_sample(remote))
-		subtract_figures(&before, remote->control, result);
+		subtract_figures(&before, remote->control->cpu_ns, &remote->control->sched, result);
+	else if (sampled && r > 0 && result->verdict == STINT_TIME)
+		return await_end(remote, &before, result) ?: r;
 	return r;
 }
 
@@ -269,15 +285,6 @@ static int take_output(struct errand *errand, uint64_t size, struct stint_result
 	result->data = size == 0 ? NULL : result->storage ?: errand->invocation->output;
 	result->data_size = size;
 	return 0;
-}
-
-/* A worker that is being killed can still write, and its room is about to be used again. */
-static int await_end(struct remote *remote)
-{
-	CLEANUP(report_release) struct stint_report report = STINT_INIT(stint_report);
-
-	stint_cancel(remote->job);
-	return stint_wait(remote->job, STINT_FOREVER, &report);
 }
 
 int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_result *result)
@@ -311,7 +318,8 @@ int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_re
 		flush(invoker, errand);
 	remote_trim(remote, question->input.buffer ? 0 : question->input.size,
 		    question->output.buffer ? 0 : MIN(answer.output_size, STINT_DATA_MAX));
-	if (errand->series && question->output.buffer && remote->spent)
-		return await_end(remote) < 0 ? connection_failure(-EPIPE) : r;
+	/* A worker that is being killed can still write, and its room is about to be used again. */
+	if (question->output.buffer && remote->spent)
+		return await_end(remote, NULL, result) ?: r;
 	return r;
 }
