@@ -169,10 +169,10 @@ TEST(the_programs_that_a_line_names_are_visible_and_its_other_files_are_not)
 		"ln -s real tools/link");
 	expect_between(
 		strtol(shell_ok(
-			       "cd work && HOME=$PWD/../home PATH=$PWD/../tools:$PATH $STINT bench " EXACTLY
+			       "top=$PWD && cd work && HOME=$top/home PATH=$top/tools:$PATH $STINT bench " EXACTLY
 			       " 1 --show-output "
 			       "--style none -s 'cp ../tools/real ../tools/built' \"2>&1 listed && X=1 env '../tools/a b' | cat; "
-			       "(../tools/link) && $PWD/../tools/built && ~/bin/mine; test ! -e ../tools/secret\" | wc -l"),
+			       "(../tools/link) && $top/tools/built && ~/bin/mine; test ! -e ../tools/secret\" | wc -l"),
 		       NULL, 10),
 		5, 5);
 }
