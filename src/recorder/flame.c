@@ -11,6 +11,7 @@
 #define GRAPH_WIDTH (PICTURE_WIDTH - 2 * PICTURE_MARGIN)
 #define NARROWEST_FRAME 0.5
 #define PADDING 3
+#define TEXT_MAX (SYMBOL_BYTES_MAX + 64)
 
 /* A semicolon parts the names, and a line that starts with # is a comment. */
 static void fold_name(struct buffer *to, const char *name)
@@ -104,6 +105,37 @@ static const char *colour_of(const char *name, size_t level)
 	return warm[(hash ^ hash >> 7) % LENGTH(warm)];
 }
 
+static bool fits(const char *text, double room)
+{
+	return (double)strlen(text) * SVG_CHARACTER_WIDTH <= room;
+}
+
+/* A template's arguments would push the function's own name out of sight. */
+static void drop_template_arguments(const char *name, char *to)
+{
+	for (int depth = 0; *name; name++) {
+		depth -= *name == '>' && depth > 0;
+		if (depth == 0)
+			*to++ = *name;
+		depth += *name == '<';
+	}
+	*to = '\0';
+}
+
+static const char *caption_of(const char *name, double percent, double room, char text[TEXT_MAX])
+{
+	size_t length;
+
+	snprintf(text, TEXT_MAX, "%s", name);
+	if (!fits(text, room) && !strstr(name, "operator") && strchr(name, '>'))
+		drop_template_arguments(name, text);
+	length = strlen(text);
+	snprintf(text + length, TEXT_MAX - length, " %.0f%%", percent);
+	if (!fits(text, room))
+		text[length] = '\0';
+	return text;
+}
+
 static void draw_frame(const struct call_paths *all, const struct frame *frame, double y,
 		       struct buffer *to)
 {
@@ -114,16 +146,14 @@ static void draw_frame(const struct call_paths *all, const struct frame *frame, 
 				      MAX(width - 1, NARROWEST_FRAME), PICTURE_LINE - 1};
 	struct svg_label label = {
 		.x = area.x + PADDING, .y = y + area.height / 2, .room = area.width - 2 * PADDING};
-	char text[SYMBOL_BYTES_MAX + 64];
+	char text[TEXT_MAX];
 
 	snprintf(text, sizeof text, "%s (%" PRIu64 " samples, %.1f%%)", name, frame->samples,
 		 percent);
 	svg_begin_group(to, text);
 	svg_rectangle(to, area, colour_of(name, frame->level));
-	snprintf(text, sizeof text, "%s %.0f%%", name, percent);
 	if (label.room >= 3 * SVG_CHARACTER_WIDTH)
-		svg_label(to, label,
-			  (double)strlen(text) * SVG_CHARACTER_WIDTH <= label.room ? text : name);
+		svg_label(to, label, caption_of(name, percent, label.room, text));
 	svg_end_group(to);
 }
 

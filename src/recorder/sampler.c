@@ -151,7 +151,7 @@ static int share_of_files(const struct call_paths *all, const uint64_t *samples,
 		if (samples[file] > samples[*ret_worst])
 			*ret_worst = file;
 	}
-	return sum ? (int)(100 * sum / all->samples) : 0;
+	return sum ? (int)((100 * sum + all->samples / 2) / all->samples) : 0;
 }
 
 static void remark_on_files(const struct mapped *mapped, const struct blame *blame,
@@ -163,7 +163,7 @@ static void remark_on_files(const struct mapped *mapped, const struct blame *bla
 	if (percent >= REMARKABLE_PERCENT)
 		remarks_add(&to->remarks,
 			    "%d%% of the stacks are short for lack of frame pointers, above all in "
-			    "%.40s: build it with -fno-omit-frame-pointer",
+			    "%.40s, which was built without -fno-omit-frame-pointer",
 			    percent, mapped_name(&mapped->files[file]));
 	percent = share_of_files(to, blame->nameless_leaves, &file);
 	if (percent >= REMARKABLE_PERCENT && mapped->files[file].inode)
