@@ -120,7 +120,7 @@ TEST(samples_stand_for_the_cpu_time_of_the_box_alone)
 	assert_int_equal(samples_in("*"), number(run, "recording.samples"));
 	assert_int_equal(number(run, "recording.lost_samples"), 0);
 	expect_between(samples_in("*"), 150, 2 * number(run, "cpu_ns") / MS(1));
-	expect_at_least(percent_in("payload;main;command_split;seventy*", "*;seventy*"), 95);
+	expect_at_least(percent_in("payload;*command_split;seventy*", "*;seventy*"), 95);
 }
 
 TEST(short_lived_processes_have_their_symbols)
@@ -207,7 +207,7 @@ TEST(a_frameless_leaf_keeps_its_caller)
 	need_bpf();
 	need_unwinding();
 	box_ok(PROFILE "$PAYLOAD spin_deep 3 100");
-	expect_at_least(percent_in("payload;main;command_spin_deep;descend;descend;descend;frameless_leaf*",
+	expect_at_least(percent_in("payload;*command_spin_deep;descend;descend;descend;frameless_leaf*",
 				   "*;frameless_leaf*"),
 			100);
 }

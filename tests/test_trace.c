@@ -150,7 +150,7 @@ TEST(a_rival_is_drawn_and_not_named)
 TEST(a_run_of_endless_switches_is_merged_and_keeps_its_end)
 {
 	need_bpf();
-	struct run *run = box(TRACE "--max-output 1K sh -c \"$PAYLOAD rally 40000; exec yes\"");
+	struct run *run = box(TRACE "--max-output 10 --ro $PAYLOAD sh -c \"$PAYLOAD rally 40000; exec yes\"");
 	const json_t *trace = read_trace(run);
 	const int64_t first = track_named(trace, "payload");
 
