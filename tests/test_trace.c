@@ -224,7 +224,7 @@ TEST(the_picture_has_the_rows_and_the_kill)
 TEST(a_picture_of_many_threads_says_what_it_leaves_out)
 {
 	need_bpf();
-	box_ok("--trace out.svg $PAYLOAD short_threads 150");
+	box_ok("--trace out.svg $PAYLOAD threads 150");
 	expect_contains(picture_texts("out.svg"), "\n151 threads on 1 CPU");
 	expect_contains(file_text("out.svg"), "Only the 100 threads that ran longest");
 }

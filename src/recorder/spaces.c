@@ -66,7 +66,6 @@ static void rebuild(struct spaces *spaces, uint32_t pid, uint32_t threads, const
 
 	if (!space) {
 		spaces->incomplete = true;
-		remove_space(spaces, link);
 		return;
 	}
 	*space = (struct space){.pid = pid, .threads = threads};

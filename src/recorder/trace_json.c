@@ -206,7 +206,7 @@ void timeline_write_json(const struct timeline *timeline, const struct recording
 		put_announcement(sink, 0, timeline->remarks.lines[i]);
 	snprintf(text, sizeof text, "killed: %s", end->killed_for);
 	put_announcement(sink, timeline->length, *end->killed_for ? text : "end");
-	put_literal(&sink->text, "\n],\"displayTimeUnit\":\"ns\"");
+	put_literal(&sink->text, "\n]");
 	put_facts(timeline, order, end, &sink->text);
 	put_literal(&sink->text, "}\n");
 }
