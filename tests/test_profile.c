@@ -98,7 +98,8 @@ TEST(a_known_split_agrees_with_perf_within_three_points)
 	int64_t distance = INT64_MAX;
 
 	need_bpf();
-	skip_unless(shell("perf record -q -N -B --no-bpf-event -e cpu-clock -o perf.data true")->status == 0,
+	skip_unless(shell("perf record -q -N -B --no-bpf-event -e cpu-clock -o perf.data true")
+				    ->status == 0,
 		    "needs perf");
 	/* On a busy CPU, samples fall at random, and miss by this much one time in ten. */
 	for (int attempt = 0; attempt < 5 && distance > 30; attempt++)
@@ -126,7 +127,8 @@ TEST(samples_stand_for_the_cpu_time_of_the_box_alone)
 TEST(short_lived_processes_have_their_symbols)
 {
 	need_bpf();
-	box_ok(PROFILE "--ro $PAYLOAD sh -c \"for i in \\$(seq 40); do $PAYLOAD spin_in_cpp 3; done\"");
+	box_ok(PROFILE
+	       "--ro $PAYLOAD sh -c \"for i in \\$(seq 40); do $PAYLOAD spin_in_cpp 3; done\"");
 	expect_at_least(samples_in("payload;*;shapes::Circle<double>::area"), 50);
 	expect_between(samples_in("*unknown*"), 0, 2);
 }
@@ -154,11 +156,13 @@ TEST(a_program_that_is_compiled_and_deleted_in_the_box_has_its_symbols)
 	need_bpf();
 	need_program("/usr/bin/gcc");
 	skip_unless(slow_ms(1) < MS(10), "needs a fast machine");
-	file_write("a.c", "#include <time.h>\n"
-			  "void NAME(void) { while (clock() < 60000) for (int i = 0; i < 99999; i++); }\n"
-			  "int main(void) { NAME(); }\n");
-	box_ok(PROFILE "sh -c 'for name in first second; do gcc -DNAME=$name -o /tmp/a a.c; /tmp/a; "
-		       "rm /tmp/a; done'");
+	file_write("a.c",
+		   "#include <time.h>\n"
+		   "void NAME(void) { while (clock() < 60000) for (int i = 0; i < 99999; i++); }\n"
+		   "int main(void) { NAME(); }\n");
+	box_ok(PROFILE
+	       "sh -c 'for name in first second; do gcc -DNAME=$name -o /tmp/a a.c; /tmp/a; "
+	       "rm /tmp/a; done'");
 	expect_at_least(samples_in("a;main;first"), 20);
 	expect_at_least(samples_in("a;main;second"), 20);
 }
@@ -167,8 +171,9 @@ TEST(a_program_that_is_overwritten_keeps_its_own_symbols)
 {
 	need_bpf();
 	copy_with_symbol("earlier");
-	box_ok(PROFILE "--ro $PAYLOAD sh -c \"cat copy >/tmp/a; chmod +x /tmp/a; /tmp/a spin_as one 80; "
-		       "cat $PAYLOAD >/tmp/a; /tmp/a spin_as two 80; : >/tmp/a\"");
+	box_ok(PROFILE
+	       "--ro $PAYLOAD sh -c \"cat copy >/tmp/a; chmod +x /tmp/a; /tmp/a spin_as one 80; "
+	       "cat $PAYLOAD >/tmp/a; /tmp/a spin_as two 80; : >/tmp/a\"");
 	expect_at_least(percent_in("one;*;earlier*", "one;*"), 80);
 	expect_at_least(percent_in("two;*;placeholder*", "two;*"), 80);
 }
@@ -207,16 +212,19 @@ TEST(a_frameless_leaf_keeps_its_caller)
 	need_bpf();
 	need_unwinding();
 	box_ok(PROFILE "$PAYLOAD spin_deep 3 100");
-	expect_at_least(percent_in("payload;*command_spin_deep;descend;descend;descend;frameless_leaf*",
-				   "*;frameless_leaf*"),
-			100);
+	expect_at_least(
+		percent_in("payload;*command_spin_deep;descend;descend;descend;frameless_leaf*",
+			   "*;frameless_leaf*"),
+		100);
 }
 
 TEST(a_stack_that_is_too_deep_keeps_its_top)
 {
 	need_bpf();
 	box_ok(PROFILE "$PAYLOAD spin_deep 500 100");
-	expect_at_least(percent_in("payload;[[]missing frames];descend;*;frameless_leaf*", "*;frameless_leaf*"), 100);
+	expect_at_least(percent_in("payload;[[]missing frames];descend;*;frameless_leaf*",
+				   "*;frameless_leaf*"),
+			100);
 }
 
 TEST(a_build_without_frame_pointers_has_its_leaves_and_is_told_why)
@@ -225,7 +233,9 @@ TEST(a_build_without_frame_pointers_has_its_leaves_and_is_told_why)
 	need_unwinding();
 	struct run *run = box(PROFILE "$PAYLOAD spin_without_frame_pointer 100");
 
-	expect_at_least(percent_in("payload;[[]missing frames];without_pointer*", "*;without_pointer*"), 100);
+	expect_at_least(
+		percent_in("payload;[[]missing frames];without_pointer*", "*;without_pointer*"),
+		100);
 	expect_contains(run->err, "in payload, which was built without -fno-omit-frame-pointer");
 	box_ok("--profile out.svg $PAYLOAD spin_without_frame_pointer 100");
 	expect_contains(picture_texts("out.svg"), "stacks are short for lack of frame pointers");
@@ -238,11 +248,14 @@ TEST(names_stay_text)
 	need_bpf();
 	copy_with_symbol("</title><script>alert(1)</script>;x 99\n\xef\xbf\xbf]]>\"");
 	box_ok(PROFILE "%s", command);
-	expect_at_least(samples_in("_:\\x1b<\\xff\\x0a&;*;</title><script>alert(1)</script>:x 99\\x0a*"), 20);
+	expect_at_least(
+		samples_in("_:\\x1b<\\xff\\x0a&;*;</title><script>alert(1)</script>:x 99\\x0a*"),
+		20);
 	box_ok("--profile out.svg %s", command);
 	const char *texts = picture_texts("out.svg");
 
-	expect_contains(texts, "\n</title><script>alert(1)</script>;x 99\\x0a\\xef\\xbf\\xbf]]>\" (");
+	expect_contains(texts,
+			"\n</title><script>alert(1)</script>;x 99\\x0a\\xef\\xbf\\xbf]]>\" (");
 	expect_contains(texts, "\n#;\\x1b<\\xff\\x0a& (");
 }
 
@@ -270,7 +283,8 @@ TEST(a_malformed_file_costs_only_its_symbols)
 	memset(bytes + header->e_shoff, 0x7f, header->e_shnum * sizeof(Elf64_Shdr));
 	munmap(bytes, size);
 	shell_ok("mv copy \"$(printf 'bad\\033[2J')\"");
-	struct run *run = box(PROFILE "--ro $PAYLOAD sh -c \"./bad* spin_as bad 80; $PAYLOAD split 80\"");
+	struct run *run =
+		box(PROFILE "--ro $PAYLOAD sh -c \"./bad* spin_as bad 80; $PAYLOAD split 80\"");
 
 	expect_verdict(run, "ok", 0);
 	expect_at_least(samples_in("bad;*[[]bad\\x1b[[]2J]"), 20);

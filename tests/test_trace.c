@@ -8,7 +8,8 @@
 #define TRACE "--trace out.json "
 
 #define FOR_EACH_EVENT(event, trace)                                                               \
-	for (size_t index = 0; ((event) = json_array_get(json_object_get(trace, "traceEvents"), index)); index++)
+	for (size_t index = 0;                                                                     \
+	     ((event) = json_array_get(json_object_get(trace, "traceEvents"), index)); index++)
 
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -37,9 +38,9 @@ static json_t *find(const json_t *trace, const char *phase, const char *name, co
 	json_t *event;
 
 	FOR_EACH_EVENT(event, trace)
-		if (is(event, phase, name) &&
-		    (!argument || streq(text_of(json_object_get(event, "args"), "name"), argument)))
-			return event;
+	if (is(event, phase, name) &&
+	    (!argument || streq(text_of(json_object_get(event, "args"), "name"), argument)))
+		return event;
 	fail_with("the trace has no %s %s", name, argument ?: "");
 }
 
@@ -55,9 +56,9 @@ static int64_t spent(const json_t *trace, int64_t track, const char *name, const
 	json_t *event;
 
 	FOR_EACH_EVENT(event, trace)
-		if (integer_of(event, "tid") == track)
-			sum += is(event, "X", name) ? ns_of(event, "dur") + 1
-						    : integer_of(json_object_get(event, "args"), key);
+	if (integer_of(event, "tid") == track)
+		sum += is(event, "X", name) ? ns_of(event, "dur") + 1
+					    : integer_of(json_object_get(event, "args"), key);
 	return sum;
 }
 
@@ -66,7 +67,8 @@ static json_t *read_trace(const struct run *run)
 {
 	json_t *trace = json_file("out.json"), *ends = json_object(), *event;
 
-	FOR_EACH_EVENT(event, trace) {
+	FOR_EACH_EVENT(event, trace)
+	{
 		char track[32];
 
 		expect_true(strchr("MXisf", *text_of(event, "ph")) && *text_of(event, "name"));
@@ -77,7 +79,8 @@ static json_t *read_trace(const struct run *run)
 		snprintf(track, sizeof track, "%d", (int)integer_of(event, "tid"));
 		expect_at_least(ns_of(event, "ts"), integer_of(ends, track));
 		expect_between(ns_of(event, "dur"), 0, number(run, "wall_ns") - ns_of(event, "ts"));
-		json_object_set_new(ends, track, json_integer(ns_of(event, "ts") + ns_of(event, "dur") + 1));
+		json_object_set_new(ends, track,
+				    json_integer(ns_of(event, "ts") + ns_of(event, "dur") + 1));
 	}
 	json_decref(ends);
 	return trace;
@@ -93,7 +96,8 @@ TEST(each_thread_has_a_track_with_what_it_did)
 	need_bpf();
 	struct run *run = box(TRACE "--cpuset %d $PAYLOAD spin_then_sleep 100 100", last_cpu());
 	const json_t *trace = read_trace(run);
-	const int64_t spinner = track_named(trace, "spinner"), sleeper = track_named(trace, "sleeper");
+	const int64_t spinner = track_named(trace, "spinner"),
+		      sleeper = track_named(trace, "sleeper");
 	const int64_t cpu = track_named(trace, format("CPU %d", last_cpu()));
 	const int64_t running = spent(trace, spinner, "running", "running_ns");
 
@@ -101,9 +105,11 @@ TEST(each_thread_has_a_track_with_what_it_did)
 	expect_between(running, MS(99), MS(100) + slow_ms(100));
 	assert_int_equal(spent(trace, cpu, "spinner", ""), running);
 	expect_between(spent(trace, spinner, "sleeping", ""), 0, slow_ms(10));
-	expect_between(spent(trace, sleeper, "sleeping", ""), MS(100) - slow_ms(5), MS(100) + slow_ms(100));
+	expect_between(spent(trace, sleeper, "sleeping", ""), MS(100) - slow_ms(5),
+		       MS(100) + slow_ms(100));
 	expect_between(spent(trace, sleeper, "running", ""), 1, slow_ms(30));
-	assert_int_equal(integer_of(find(trace, "i", "new thread", NULL), "tid"), track_named(trace, "payload"));
+	assert_int_equal(integer_of(find(trace, "i", "new thread", NULL), "tid"),
+			 track_named(trace, "payload"));
 	assert_int_equal(fact(trace, "events"), number(run, "recording.events"));
 	assert_int_equal(number(run, "recording.lost_events"), 0);
 }
@@ -111,7 +117,8 @@ TEST(each_thread_has_a_track_with_what_it_did)
 TEST(forks_execs_and_the_kill_are_marked)
 {
 	need_bpf();
-	struct run *run = box(TRACE "-t %s sh -c 'sleep 60 & echo child $!; wait'", slow_option(200));
+	struct run *run =
+		box(TRACE "-t %s sh -c 'sleep 60 & echo child $!; wait'", slow_option(200));
 	const json_t *trace = read_trace(run), *fork = find(trace, "i", "fork", NULL);
 	const json_t *exec = find(trace, "i", "exec", "sleep");
 	const int64_t child = keyed_number(run->out, "child"), wall = number(run, "wall_ns");
@@ -142,15 +149,17 @@ TEST(a_rival_is_drawn_and_not_named)
 
 	terminate(rival);
 	expect_at_least(waited, MS(20));
-	expect_between(spent(trace, track_named(trace, format("CPU %d", last_cpu())), "other tasks", ""),
-		       waited / 10 * 9, waited / 10 * 11);
+	expect_between(
+		spent(trace, track_named(trace, format("CPU %d", last_cpu())), "other tasks", ""),
+		waited / 10 * 9, waited / 10 * 11);
 	expect_lacks(file_text("out.json"), "secret");
 }
 
 TEST(a_run_of_endless_switches_is_merged_and_keeps_its_end)
 {
 	need_bpf();
-	struct run *run = box(TRACE "--max-output 10 --ro $PAYLOAD sh -c \"$PAYLOAD rally 40000; exec yes\"");
+	struct run *run =
+		box(TRACE "--max-output 10 --ro $PAYLOAD sh -c \"$PAYLOAD rally 40000; exec yes\"");
 	const json_t *trace = read_trace(run);
 	const int64_t first = track_named(trace, "payload");
 
@@ -167,7 +176,8 @@ TEST(a_run_of_endless_switches_is_merged_and_keeps_its_end)
 static pid_t recorder_of(const struct run *run)
 {
 	for (int nth = 0; child_of(run->pid, nth); nth++)
-		if (streq(file_text(format("/proc/%d/comm", child_of(run->pid, nth))), "stint-recorder\n"))
+		if (streq(file_text(format("/proc/%d/comm", child_of(run->pid, nth))),
+			  "stint-recorder\n"))
 			return child_of(run->pid, nth);
 	fail_with("stint has no recorder");
 }
@@ -252,7 +262,8 @@ TEST(the_recorder_is_not_root_while_the_program_runs)
 	const int64_t program = keyed_number(status_of(deepest_descendant(run->pid)), "Uid");
 
 	expect_true(own != 0 && own != program);
-	expect_contains(status, format("Uid:\t%d\t%d\t%d\t%d\n", (int)own, (int)own, (int)own, (int)program));
+	expect_contains(status, format("Uid:\t%d\t%d\t%d\t%d\n", (int)own, (int)own, (int)own,
+				       (int)program));
 	expect_contains(status, "CapPrm:\t0000000000000000");
 	expect_verdict(terminate(run), "cancelled", 128 + SIGTERM);
 	find(read_trace(run), "i", "killed: cancelled", NULL);
@@ -264,7 +275,8 @@ TEST(the_recorder_writes_with_no_privilege_and_dies_with_stint)
 	need_bpf();
 	shell_ok("mkfifo pipe.json");
 	struct pollfd pipe = {keep_fd(open("pipe.json", O_RDWR | O_CLOEXEC)), POLLIN, 0};
-	struct run *run = box_start("--no-sandbox --trace pipe.json --profile out.folded $PAYLOAD rally 2000");
+	struct run *run = box_start(
+		"--no-sandbox --trace pipe.json --profile out.folded $PAYLOAD rally 2000");
 
 	WAIT_UNTIL(poll(&pipe, 1, 0) == 1);
 	const pid_t recorder = recorder_of(run);
@@ -288,8 +300,9 @@ TEST(the_recorder_writes_with_no_privilege_and_dies_with_stint)
 TEST(the_library_records_too)
 {
 	need_bpf();
-	const struct stint_report *report = library_run(
-		supervisor_open(), PAYLOAD("split", "100"), SPEC(.trace = "out.json", .profile = "out.folded"));
+	const struct stint_report *report =
+		library_run(supervisor_open(), PAYLOAD("split", "100"),
+			    SPEC(.trace = "out.json", .profile = "out.folded"));
 
 	expect_ending(report, STINT_OK);
 	assert_int_equal(fact(json_file("out.json"), "events"), report->recording.events);

@@ -70,9 +70,10 @@ static void compare(const char *const *options, const char *work, const char *co
 
 SECTION(recording)
 {
-	print_heading("recording: the time that a trace or a profile adds, end to end",
-		      "perf is `perf sched record` or `perf record -g`, which still needs a report. "
-		      "Trimmed, it has --no-bpf-event --no-buildid, and stint's rate.");
+	print_heading(
+		"recording: the time that a trace or a profile adds, end to end",
+		"perf is `perf sched record` or `perf record -g`, which still needs a report. "
+		"Trimmed, it has --no-bpf-event --no-buildid, and stint's rate.");
 	for (const char *const *work = WORDS("compute", "ping-pong"); *work; work++) {
 		compare(WORDS("--trace", "trace.json"), *work,
 			WORDS("perf", "sched", "record", PERF_OUTPUT),

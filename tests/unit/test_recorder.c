@@ -62,7 +62,8 @@ UNIT_TEST(merging_keeps_the_sums_the_long_slices_and_the_end)
 	give_birth(timeline, 0);
 	for (int64_t i = 0; i < turns; i++) {
 		const int64_t woke = now + (i == turns / 3 ? nap + 300 : 300);
-		const struct event_turn turn = {{woke + 700, 0, EVENT_TURN, 0}, now, woke, woke + 200, 0};
+		const struct event_turn turn = {
+			{woke + 700, 0, EVENT_TURN, 0}, now, woke, woke + 200, 0};
 
 		timeline_add(timeline, &turn.head, 0);
 		now = turn.head.at;
@@ -103,8 +104,9 @@ UNIT_TEST(threads_past_the_last_lane_are_counted_and_on_their_cpus)
 
 static void map(struct spaces *spaces, uint64_t inode, uint64_t start, uint64_t size)
 {
-	spaces_change(spaces, &(struct space_change){SPACE_MAPPED, .pid = 1, .start = start, .size = size,
-						     .inode = inode, .path = "/nowhere"});
+	spaces_change(spaces,
+		      &(struct space_change){SPACE_MAPPED, .pid = 1, .start = start, .size = size,
+					     .inode = inode, .path = "/nowhere"});
 }
 
 static void expect_place(struct spaces *spaces, uint32_t pid, uint64_t address, uint64_t inode,
@@ -162,8 +164,8 @@ static int count_names(const struct buffer *contents)
 
 	assert_int_equal(io_write_all(fd, contents->data, contents->size), 0);
 	mapped->count = MAPPED_FIRST_FILE + 1;
-	mapped->files[MAPPED_FIRST_FILE] =
-		(struct mapped_file){.path = (char[]){"damaged"}, .inode = 1, .fd = fd, .copied = true};
+	mapped->files[MAPPED_FIRST_FILE] = (struct mapped_file){
+		.path = (char[]){"damaged"}, .inode = 1, .fd = fd, .copied = true};
 	assert_int_equal(stacks_begin(&stacks, MIB), 0);
 	for (uint32_t offset = 0; offset < contents->size; offset += 257)
 		add_leaf(&stacks, "", offset);
@@ -187,12 +189,15 @@ UNIT_TEST(a_damaged_file_harms_only_its_reader)
 	for (int round = 0; round < 60; round++) {
 		AUTO_BUFFER struct buffer damaged = {0};
 
-		buffer_put(&damaged, whole.data, round % 10 ? whole.size : rand_r(&seed) % whole.size + 1);
+		buffer_put(&damaged, whole.data,
+			   round % 10 ? whole.size : rand_r(&seed) % whole.size + 1);
 		/* The headers and the tables are near the ends. */
 		for (int i = 0; i < 40; i++) {
-			const size_t at = rand_r(&seed) % MIN(damaged.size, (size_t)64 << round % 12);
+			const size_t at =
+				rand_r(&seed) % MIN(damaged.size, (size_t)64 << round % 12);
 
-			damaged.data[round % 2 ? at : damaged.size - 1 - at] = (uint8_t)rand_r(&seed);
+			damaged.data[round % 2 ? at : damaged.size - 1 - at] =
+				(uint8_t)rand_r(&seed);
 		}
 		count_names(&damaged);
 	}
