@@ -29,6 +29,8 @@ struct config;
 
 /* NULL is CONFIG_PATH, which alone may be missing. A failure names the file and the line. */
 int config_load(const char *path, struct config **ret);
+/* The same for text. The name is for messages. */
+int config_parse(const char *name, const char *text, size_t size, struct config **ret);
 /* Takes NULL. */
 void config_free(struct config *config);
 
