@@ -176,8 +176,9 @@ Output
 	1 GiB a file.
 
 Events and samples are lost if the recorder gets no CPU for a tenth of a second
-or more. The report counts them. The recorder keeps off the box's CPUs if the
-caller has others, and otherwise shows among the *other tasks*.
+or more, and now and then the kernel skips a hook. The report counts them. The
+recorder keeps off the box's CPUs if the caller has others, and otherwise shows
+among the *other tasks*.
 
 # SECURITY
 

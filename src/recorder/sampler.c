@@ -170,13 +170,13 @@ static void remark_on_files(const struct mapped *mapped, const struct blame *bla
 		remarks_add(&to->remarks,
 			    "%d%% of the samples have no symbol, above all in %.40s, which %s",
 			    percent, mapped_name(&mapped->files[file]),
-			    symbols_trouble(to->symbols, file) ?: "is stripped");
+			    symbols_trouble(to->symbols, file) ?: "is stripped or damaged");
 }
 
 static void remark_on_losses(const struct sampler *sampler, uint64_t lost, struct remarks *to)
 {
 	if (lost > 0)
-		remarks_add(to, "%" PRIu64 " samples were lost", lost);
+		remarks_add(to, "Lost samples are missing from the stacks: %" PRIu64, lost);
 	if (sampler->stacks.stride > 1)
 		remarks_add(to,
 			    "To bound memory, a random 1 in %" PRIu64

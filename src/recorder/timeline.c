@@ -176,7 +176,7 @@ static void remark_on_losses(struct timeline *timeline, uint64_t lost)
 	for (size_t i = 0; i < timeline->slice_count; i++)
 		merged += timeline->slices[i].merged > 1 ? timeline->slices[i].merged : 0;
 	if (lost > 0)
-		remarks_add(&timeline->remarks, "%" PRIu64 " events were lost, and leave gaps",
+		remarks_add(&timeline->remarks, "Lost events leave gaps in the trace: %" PRIu64,
 			    lost);
 	if (merged > 0)
 		remarks_add(&timeline->remarks,

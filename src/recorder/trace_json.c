@@ -148,9 +148,13 @@ static void put_slice(const struct timeline *timeline, const struct slice *slice
 		    on_cpu ? track_of_cpu(slice->lane)
 			   : track_of_thread(&timeline->threads[slice->lane - FIRST_THREAD_LANE]),
 		    slice->from);
-	text_put_json(to, slice->merged > 1 ? "merged"
-			  : runner          ? runner->name
-					    : activity_of(slice));
+	if (runner) {
+		text_put_json(to, runner->name);
+	} else {
+		put_literal(to, "\"");
+		put_literal(to, slice->merged > 1 ? "merged" : activity_of(slice));
+		put_literal(to, "\"");
+	}
 	/* A viewer's rounding must not make it overlap the next. */
 	put_microseconds(to, ",\"dur\":", slice->to - slice->from - 1);
 	if (slice->merged > 1) {
