@@ -1,5 +1,5 @@
 /* --profile, on programs whose stacks are known. */
-#include "support/picture.h"
+#include "support/recording.h"
 #include "support/support.h"
 
 #include <elf.h>
@@ -110,10 +110,7 @@ TEST(a_known_split_agrees_with_perf_within_three_points)
 TEST(samples_stand_for_the_cpu_time_of_the_box_alone)
 {
 	need_bpf();
-	shell_ok("cp $PAYLOAD rival");
-	struct run *rival = shell_start("exec taskset -c %d ./rival spin", last_cpu());
-
-	await_output(rival, "ready");
+	struct run *rival = rival_start();
 	struct run *run = box(PROFILE "--cpuset %d $PAYLOAD split 300", last_cpu());
 
 	terminate(rival);
@@ -139,6 +136,15 @@ TEST(a_fork_has_the_symbols_of_its_parent)
 	box_ok(PROFILE "$PAYLOAD burn 3 2 30");
 	expect_at_least(samples_in("*;burn*"), 100);
 	expect_between(samples_in("*unknown*"), 0, 2);
+}
+
+/* That directory is an overlay, for which kernels differ in what they call the file. */
+TEST(a_library_in_the_working_directory_has_its_symbols)
+{
+	need_bpf();
+	shell_ok("cp $(ldd $PAYLOAD | grep -o '/[^ ]*/libc.so.6') .");
+	box_ok(PROFILE "-e LD_LIBRARY_PATH=. $PAYLOAD rally %d", rounds(20000));
+	expect_at_least(samples_in("*;*write;[[]kernel]") + samples_in("*;*read;[[]kernel]"), 5);
 }
 
 TEST(a_killed_run_has_its_profile)

@@ -1,5 +1,5 @@
 /* --trace, and the recorder that makes it. */
-#include "support/picture.h"
+#include "support/recording.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -142,10 +142,7 @@ TEST(forks_execs_and_the_kill_are_marked)
 TEST(a_rival_is_drawn_and_not_named)
 {
 	need_bpf();
-	shell_ok("cp $PAYLOAD secret");
-	struct run *rival = shell_start("exec taskset -c %d ./secret spin", last_cpu());
-
-	await_output(rival, "ready");
+	struct run *rival = rival_start();
 	struct run *run = box(TRACE "--cpuset %d $PAYLOAD burn 1 1 100", last_cpu());
 	const json_t *trace = read_trace(run);
 	const int64_t waited = spent(trace, track_named(trace, "payload"), "waiting for a CPU", "");

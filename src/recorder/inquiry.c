@@ -181,7 +181,7 @@ static void demangle(const char *symbol, struct name *name)
 	snprintf(mangled, sizeof mangled, "%s", symbol);
 	*strchrnul(mangled + 1, '@') = '\0';
 	if (setjmp(name->full)) {
-		strcpy(name->text + sizeof name->text - sizeof "...", "...");
+		memset(name->text + name->length - 3, '.', 3);
 		return;
 	}
 	/* Rust's older names are also C++ names. */

@@ -104,7 +104,7 @@ static int allow_calls(scmp_filter_ctx filter)
 	for (size_t i = 0; r == 0 && i < LENGTH(narrow_calls); i++)
 		r = seccomp_rule_add(
 			filter, SCMP_ACT_ALLOW, narrow_calls[i].call, 1,
-			SCMP_CMP(narrow_calls[i].argument, SCMP_CMP_EQ, narrow_calls[i].value));
+			SCMP_CMP(narrow_calls[i].argument, SCMP_CMP_EQ, narrow_calls[i].value, 0));
 	return r;
 }
 

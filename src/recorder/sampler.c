@@ -26,12 +26,11 @@ int sampler_new(int proc, struct sampler **ret)
 
 void sampler_free(struct sampler **sampler)
 {
-	AUTO_FREE struct sampler *freed = pointer_take(sampler);
-
-	if (!freed)
-		return;
-	spaces_free(&freed->spaces);
-	stacks_free(&freed->stacks);
+	if (*sampler) {
+		spaces_free(&(*sampler)->spaces);
+		stacks_free(&(*sampler)->stacks);
+	}
+	free(pointer_take(sampler));
 }
 
 /* A return address follows its call, which may be the last instruction of a function. */

@@ -1,6 +1,15 @@
-#include "picture.h"
+#include "recording.h"
 
 #include "support.h"
+
+struct run *rival_start(void)
+{
+	struct run *rival =
+		shell_start("cp $PAYLOAD secret; exec taskset -c %d ./secret spin", last_cpu());
+
+	await_output(rival, "ready");
+	return rival;
+}
 
 const char *picture_texts(const char *path)
 {
