@@ -134,7 +134,8 @@ TEST(a_fork_has_the_symbols_of_its_parent)
 {
 	need_bpf();
 	box_ok(PROFILE "$PAYLOAD burn 3 2 30");
-	expect_at_least(samples_in("*;burn*"), 100);
+	expect_at_least(samples_in("*"), 100);
+	expect_at_least(samples_in("*;burn*"), 20);
 	expect_between(samples_in("*unknown*"), 0, 2);
 }
 

@@ -85,8 +85,8 @@ static int allow_calls(scmp_filter_ctx filter)
 		SCMP_SYS(ftruncate),   SCMP_SYS(madvise),       SCMP_SYS(mmap),
 		SCMP_SYS(mremap),      SCMP_SYS(munmap),        SCMP_SYS(newfstatat),
 		SCMP_SYS(poll),        SCMP_SYS(ppoll),         SCMP_SYS(pread64),
-		SCMP_SYS(sendmsg),     SCMP_SYS(setitimer),     SCMP_SYS(wait4),
-		SCMP_SYS(write),
+		SCMP_SYS(sendmsg),     SCMP_SYS(setitimer),     SCMP_SYS(sigaltstack),
+		SCMP_SYS(wait4),       SCMP_SYS(write),
 	};
 	static const struct {
 		int call;
