@@ -34,7 +34,7 @@ Commands take turns, in a random order in each round, so that a machine that dri
 slows them all alike.
 
 *Cut-off*
-	A run may take 2.5 times as long as the fastest command does. A first run may take
+	A run may take 2.5 times as long as the fastest command does, or more if that one varies much. A first run may take
 	*--cold* more, and a command that has finished once gets more room still. One that
 	twice reaches its limit and has never finished is cut off; without BPF that takes
 	three times. Until any has finished, all are tried under a limit that starts at *--cold*
@@ -120,7 +120,8 @@ each; an empty one does nothing. A hook that fails ends the runs of its command 
 	After each run.
 
 *-c*, *--cleanup* _CMD_
-	After a command's runs, also when it failed or was interrupted.
+	After a command's runs, also when it failed or was interrupted. If this hook fails,
+	the figures are kept.
 
 ## Commands
 
@@ -183,7 +184,7 @@ tried before the first run, and keeps its contents until the last has ended.
 
 *--style* *auto*|*basic*|*full*|*nocolor*|*color*|*none*
 	*full* has colour and a progress bar, *basic* has neither, *nocolor* and *color* have
-	one, and *none* prints no results. The bar shows only on a terminal.
+	one, and *none* prints only failures. The bar shows only on a terminal.
 
 *--supervisor* _NAME_
 	As in *stint-run*(1).

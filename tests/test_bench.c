@@ -130,6 +130,17 @@ TEST(a_hook_that_fails_costs_only_its_command_and_is_cleaned_up_after)
 	expect_equal(file_text("log"), "cc");
 }
 
+TEST(a_clean_up_that_fails_loses_no_figures_and_no_style_hides_a_failure)
+{
+	struct run *run = bench("--style none -r 2 -c false true 'exit 3'");
+
+	expect_status(run, 1);
+	expect_equal(column(run, "verdict"), "ok,exit");
+	expect_equal(run->out, "");
+	expect_contains(run->err, "'true': --cleanup exited with status 1");
+	expect_contains(run->err, "'exit 3': exited with status 3");
+}
+
 TEST(parameters_are_expanded_as_hyperfine_does)
 {
 	static const char *const cases[][2] = {

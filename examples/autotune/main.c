@@ -10,7 +10,7 @@
 
 #include "variants.h"
 
-#define DEFAULT_SIZE 384
+#define DEFAULT_SIZE 512
 #define SIZE_MAX_ALLOWED 4096
 
 static void print_score(const struct stint_score *score, int size)

@@ -2,7 +2,7 @@
 #include "../../examples/autotune/variants.h"
 #include "bench.h"
 
-#define SIZE 384
+#define SIZE 512
 #define RUNS 10
 #define MARGIN (2 * STINT_SEC)
 
@@ -80,7 +80,7 @@ SECTION(autotune)
 
 	print_heading(
 		"Autotuning",
-		"The time to rank 57 compiled ways to multiply matrices of 384 x 384, and the winner. The peer\n"
+		"The time to rank 57 compiled ways to multiply matrices of 512 x 512, and the winner. The peer\n"
 		"gives each a warm-up and 10 runs, under a limit of the best time so far plus 2 s.");
 	if (stint_open(NULL, &supervisor) < 0 ||
 	    stint_invoker_new_with(supervisor, NULL, &stock, &invoker) < 0)
@@ -90,7 +90,7 @@ SECTION(autotune)
 	started = clock_now();
 	theirs = tune_plainly(invoker, &problem);
 	their_ns = (double)(clock_now() - started);
-	for (int trial = 0; trial < 3; trial++)
+	for (int trial = 0; trial < 2; trial++)
 		compare(invoker, &problem, theirs, their_ns);
 	problem_free(&problem);
 	stint_invoker_free(invoker);

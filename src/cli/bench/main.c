@@ -97,6 +97,16 @@ static int print_summary(const struct results *results)
 	return buffer_check(&text) ?: io_write_all(fd, text.data, text.size);
 }
 
+static void print_failures(const struct stint_ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->count; i++)
+		if (ranking->scores[i]->standing == STINT_BROKEN) {
+			error_format("'%.200s': %s", ranking->scores[i]->name,
+				     ranking->scores[i]->message);
+			output_failure();
+		}
+}
+
 /* A command that reached the time limit was only too slow. */
 static int status_of(const struct stint_ranking *ranking)
 {
@@ -111,10 +121,12 @@ static int status_of(const struct stint_ranking *ranking)
 /* One form that cannot be written costs none of the others. */
 static int publish(const struct results *results)
 {
-	int status = status_of(&results->ranking);
+	int status = results->runner->untidy ? EXIT_FAILURE : status_of(&results->ranking);
 
 	signal(SIGPIPE, SIG_IGN);
-	if (results->settings->style != STYLE_NONE && print_summary(results) < 0)
+	if (results->settings->style == STYLE_NONE)
+		print_failures(&results->ranking);
+	else if (print_summary(results) < 0)
 		status = output_failure();
 	for (enum export which = 0; which < EXPORTS; which++)
 		if (results->settings->exports[which] && write_export(results, which) < 0) {

@@ -16,6 +16,7 @@
 #include "base/io.h"
 #include "base/strv.h"
 #include "cli/bench/programs.h"
+#include "cli/output.h"
 #include "model/report.h"
 
 /* Seldom, since drawing takes a CPU from the run. */
@@ -246,11 +247,24 @@ static int set_up(void *data, size_t index, struct attempt *attempt)
 	return run_hook(runner, &runner->lineup->contenders[index], HOOK_SETUP, attempt);
 }
 
+/* Its failure comes too late to spoil the figures, so they are kept. */
 static int clean_up(void *data, size_t index, struct attempt *attempt)
 {
 	struct runner *runner = data;
+	const struct contender *contender = &runner->lineup->contenders[index];
+	struct attempt own = {.verdict = STINT_OK};
+	int r = run_hook(runner, contender, HOOK_CLEANUP, &own);
 
-	return run_hook(runner, &runner->lineup->contenders[index], HOOK_CLEANUP, attempt);
+	if (r >= 0 && own.verdict == STINT_ERROR) {
+		progress_clear(&runner->progress);
+		error_format("'%.200s': %s", contender->label, own.message);
+		output_failure();
+		runner->untidy = true;
+	}
+	if (own.verdict == STINT_CANCELLED)
+		attempt->verdict = STINT_CANCELLED;
+	free(own.message);
+	return r;
 }
 
 static bool show_progress(void *data, size_t settled)
@@ -279,7 +293,7 @@ int runner_record(struct runner *runner, size_t index)
 	if (r >= 0)
 		r = clean_up(runner, index, &attempt);
 	if (r >= 0 && attempt.verdict != STINT_OK)
-		r = error_set(ECHILD, "%s", attempt.message);
+		r = error_set(ECHILD, "%s", attempt.message ?: "interrupted");
 	free(attempt.message);
 	return r < 0 ? error_wrap(r, "cannot record a run of the fastest") : 0;
 }

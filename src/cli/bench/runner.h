@@ -17,6 +17,7 @@ struct runner {
 	stint_supervisor *supervisor;
 	struct overhead shell;
 	bool recording;
+	bool untidy;    /* a clean-up failed */
 	bool unwatched; /* a run had no figures from the scheduler */
 
 	int signals;
