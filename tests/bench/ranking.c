@@ -119,14 +119,15 @@ static pid_t start_rival(int cpu, double burst_ns)
 {
 	const pid_t pid = fork_on(cpu);
 
-	while (pid == 0) {
+	if (pid != 0)
+		return pid;
+	for (;;) {
 		const uint64_t end = clock_now() + (uint64_t)(2 * burst_ns * drand48());
 
 		while (clock_now() < end)
 			;
 		sleep_for(2 * burst_ns * drand48());
 	}
-	return pid;
 }
 
 /* Each tool is held against its own figure on the quiet core. */

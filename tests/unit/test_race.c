@@ -395,6 +395,47 @@ UNIT_TEST(the_interval_holds_the_true_median_as_often_as_it_says)
 	}
 }
 
+static struct machine random_machine(void)
+{
+	struct machine model = {.noise = drand48() / 5,
+				.disturbance = drand48() < 0.5 ? 0 : drand48(),
+				.blind = drand48() < 0.3,
+				.restarts = drand48() < 0.5,
+				.rules = {.warmups = (uint32_t)(3 * drand48()),
+					  .max_runs = (uint32_t)(40 * drand48()),
+					  .budget_ns = MS(500),
+					  .limit_ns = drand48() < 0.5 ? MS(3000) : 0,
+					  .in_blocks = drand48() < 0.3}};
+
+	/* The first works, or nothing would end those that hang. */
+	for (int i = 0; i == 0 || (i < 12 && drand48() < 0.8); i++)
+		model.players[i] = (struct player){
+			MS(pow(1000, drand48())), drand48() < 0.2 ? MS(100) : 0,
+			.breaks_at = i > 0 && drand48() < 0.2 ? 1 + (int)(12 * drand48()) : 0,
+			.hangs_from = i > 0 && drand48() < 0.2 ? 1 + (int)(12 * drand48()) : 0};
+	return model;
+}
+
+UNIT_TEST(any_race_ends_with_a_standing_for_everyone)
+{
+	srand48(1);
+	for (unsigned seed = 1; seed <= 3000; seed++) {
+		const struct machine model = random_machine();
+		const struct machine *machine = simulate(&model, seed);
+
+		for (size_t i = 0; i < machine->count; i++) {
+			const struct stint_score *score = score_of(machine, i);
+
+			assert_int_not_equal(score->standing, STINT_UNTIMED);
+			assert_int_equal(score->runs > 0, score->verdict == STINT_OK);
+			assert_in_range(score->runs, 0, model.rules.max_runs ?: STINT_RUNS_MAX);
+			assert_true(score->runs == 0 ||
+				    score->median_ns >= machine->ranking.fastest->median_ns);
+		}
+		assert_in_range(machine->clock_ns, 0, MS(1000000));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -416,6 +457,7 @@ int main(void)
 		cmocka_unit_test(stated_times_are_ranked_whatever_the_wall_says),
 		cmocka_unit_test(a_race_that_is_stopped_names_no_winner_over_the_untimed),
 		cmocka_unit_test(the_interval_holds_the_true_median_as_often_as_it_says),
+		cmocka_unit_test(any_race_ends_with_a_standing_for_everyone),
 	};
 	const int failed = cmocka_run_group_tests(tests, NULL, NULL);
 

@@ -79,14 +79,15 @@ static int list_scan(const struct parameter *scan, const char *step_text, char *
 {
 	const int shown = MAX(decimals_of(scan->from), decimals_of(step_text ?: "1"));
 	const int decimals = MAX(shown, decimals_of(scan->to));
-	int64_t from, to, step, scale;
+	int64_t from, to, step, scale = 1;
 	int r;
 
 	if ((r = parse_decimal(scan->from, decimals, &from)) < 0 ||
 	    (r = parse_decimal(scan->to, decimals, &to)) < 0 ||
-	    (r = parse_decimal(step_text ?: "1", decimals, &step)) < 0 ||
-	    (r = parse_decimal("1", decimals, &scale)) < 0)
+	    (r = parse_decimal(step_text ?: "1", decimals, &step)) < 0)
 		return r;
+	for (int i = 0; i < decimals; i++)
+		scale *= 10;
 	if (decimals > 0 && !step_text)
 		return error_set(EINVAL, "a scan of fractions needs its step: add -D DELTA");
 	if (step <= 0 || from > to)

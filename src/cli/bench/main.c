@@ -11,17 +11,21 @@
 
 const char private_dir_from_program[] = ".";
 
-static const struct format {
-	const char *option;
-	void (*put)(const struct results *results, struct buffer *to);
-} formats[EXPORTS] = {
-	[EXPORT_JSON] = {"export-json", format_json},
-	[EXPORT_CSV] = {"export-csv", format_csv},
-	[EXPORT_MARKDOWN] = {"export-markdown", format_markdown},
-	[EXPORT_ASCIIDOC] = {"export-asciidoc", format_asciidoc},
-	[EXPORT_ORGMODE] = {"export-orgmode", format_orgmode},
-	[EXPORT_PLOT] = {"plot", format_plot},
-};
+static const char *const export_options[EXPORTS] = {"export-json",     "export-csv",
+						    "export-markdown", "export-asciidoc",
+						    "export-orgmode",  "plot"};
+
+static void format_export(const struct results *results, enum export which, struct buffer *to)
+{
+	if (which == EXPORT_JSON)
+		format_json(results, to);
+	else if (which == EXPORT_CSV)
+		format_csv(results, to);
+	else if (which == EXPORT_PLOT)
+		format_plot(results, to);
+	else
+		format_markup(results, which, to);
+}
 
 static int open_export(const struct settings *settings, const char *path, int flags)
 {
@@ -70,7 +74,7 @@ static int write_export(const struct results *results, enum export which)
 	AUTO_CLOSE int fd = -1;
 	int r;
 
-	formats[which].put(results, &text);
+	format_export(results, which, &text);
 	if ((r = buffer_check(&text)) < 0 ||
 	    (r = fd = open_export(results->settings, path, O_TRUNC)) < 0)
 		return r;
@@ -130,7 +134,7 @@ static int publish(const struct results *results)
 		status = output_failure();
 	for (enum export which = 0; which < EXPORTS; which++)
 		if (results->settings->exports[which] && write_export(results, which) < 0) {
-			error_prepend("--%s", formats[which].option);
+			error_prepend("--%s", export_options[which]);
 			status = output_failure();
 		}
 	return status;
@@ -211,7 +215,7 @@ static int work(int argc, char **argv)
 		r = lineup_make(&settings, &lineup) ?: 1;
 	for (enum export which = 0; r > 0 && which < EXPORTS; which++)
 		if (settings.exports[which] && check_export(&settings, which) < 0)
-			r = error_wrap(-EINVAL, "--%s", formats[which].option);
+			r = error_wrap(-EINVAL, "--%s", export_options[which]);
 	if (r != 0)
 		status = r < 0 ? output_failure() : compare(&settings, &lineup, &runner);
 	lineup_free(&lineup);

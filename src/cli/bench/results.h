@@ -46,7 +46,5 @@ struct stint_score *const *results_in_order(const struct results *results, enum 
 void format_summary(const struct results *results, bool colour, struct buffer *to);
 void format_json(const struct results *results, struct buffer *to);
 void format_csv(const struct results *results, struct buffer *to);
-void format_markdown(const struct results *results, struct buffer *to);
-void format_asciidoc(const struct results *results, struct buffer *to);
-void format_orgmode(const struct results *results, struct buffer *to);
+void format_markup(const struct results *results, enum export which, struct buffer *to);
 void format_plot(const struct results *results, struct buffer *to);

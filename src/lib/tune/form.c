@@ -110,8 +110,8 @@ int entrant_sum_up(const struct race *race, struct entrant *entrant)
 	form.time_most = usual_most(form.sorted, count);
 	form.counted = gather(race, entrant, false, true, form.sorted);
 	form.spread = spread_of(form.sorted, form.counted);
-	form.user_ns /= form.counted;
-	form.system_ns /= form.counted;
+	form.user_ns /= MAX(form.counted, 1);
+	form.system_ns /= MAX(form.counted, 1);
 
 	free(entrant->form.sorted);
 	entrant->form = form;
