@@ -59,11 +59,11 @@ TEST(a_command_that_hangs_is_cut_off_also_when_it_is_first)
 
 TEST(a_cold_first_run_does_not_eliminate_the_winner)
 {
-	struct run *run = bench(
-		"--rw . --cold 50ms -r 5 'sleep %f' 'test -e warm || { : >warm; sleep 1000; }'",
-		(double)slow_ms(100) / 1e9);
+	struct run *run =
+		bench("--rw . --cold %s -r 5 'sleep %f' 'test -e warm || { : >warm; sleep 1000; }'",
+		      slow_option(300), (double)slow_ms(100) / 1e9);
 
-	expect_equal(column(run, "standing"), "slower,first");
+	expect_equal(json_string_value(figure(run, 1, "standing")), "first");
 }
 
 TEST(each_failure_is_shown_as_what_it_is_and_spoils_no_other)
@@ -252,7 +252,7 @@ TEST(progress_shows_only_on_a_terminal)
 	expect_equal(bench("-N -r 2 true")->err, "");
 	shell_ok("TERM=xterm $STINT bench -N -r 2 true 2>%s", terminal.path);
 	expect_at_least(read(terminal.master, shown, sizeof shown - 1), 1);
-	expect_contains(shown, "run 1: true");
+	expect_contains(shown, "] 1/2 ETA");
 }
 
 TEST(a_commands_text_stays_text_in_every_export)

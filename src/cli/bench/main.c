@@ -162,7 +162,7 @@ static int rank(struct results *results)
 static int race_commands(struct runner *runner, struct race *race)
 {
 	struct race_rules rules = runner->settings->rules;
-	const struct track track = runner_track(runner);
+	const struct track track = runner_track(runner, race);
 	const struct stint_spec *spec = &runner->settings->spec;
 	const size_t count = runner->lineup->count;
 	int r;

@@ -1,6 +1,5 @@
 #include "cli/bench/runner.h"
 
-#include <inttypes.h>
 #include <poll.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -47,10 +46,10 @@ static int say(struct attempt *attempt, enum stint_verdict verdict, const char *
 
 static void draw(struct runner *runner)
 {
-	char note[256];
-
-	snprintf(note, sizeof note, "run %" PRIu64 ": %s", runner->runs, runner->activity);
-	progress_update(&runner->progress, runner->settled, runner->lineup->count, note);
+	if (runner->progress.enabled)
+		progress_update(&runner->progress, runner->runs,
+				runner->race ? runner->runs + race_runs_left(runner->race) : 0,
+				runner->activity);
 }
 
 static bool take_signal(struct runner *runner)
@@ -225,7 +224,6 @@ static int run_contender(void *data, size_t index, uint64_t limit_ns, struct att
 	AUTO_STRV char **ro = NULL;
 	int r;
 
-	runner->runs++;
 	runner->activity = contender->label;
 	r = run_hook(runner, contender, HOOK_PREPARE, attempt);
 	if (r < 0 || attempt->verdict != STINT_OK)
@@ -271,14 +269,18 @@ static bool show_progress(void *data, size_t settled)
 {
 	struct runner *runner = data;
 
-	runner->settled = settled;
+	(void)settled;
+	runner->runs += !!runner->race;
 	draw(runner);
 	take_signal(runner);
 	return !runner->signal;
 }
 
-struct track runner_track(struct runner *runner)
+struct track runner_track(struct runner *runner, const struct race *race)
 {
+	runner->race = race;
+	progress_clear(&runner->progress);
+	progress_start(&runner->progress, runner->progress.enabled);
 	return (struct track){run_contender, set_up, clean_up, show_progress, runner};
 }
 
@@ -379,6 +381,7 @@ void runner_close(struct runner *runner)
 	progress_clear(&runner->progress);
 	stint_close(pointer_take(&runner->supervisor));
 	fd_close(&runner->signals);
+	runner->race = NULL;
 }
 
 void runner_finish(const struct runner *runner)

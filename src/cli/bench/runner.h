@@ -25,7 +25,7 @@ struct runner {
 	sigset_t old_mask;
 
 	struct progress progress;
-	size_t settled;
+	const struct race *race; /* NULL while the shell is measured */
 	uint64_t runs;
 	const char *activity;
 };
@@ -33,7 +33,7 @@ struct runner {
 /* Also measures the shell. runner_close follows a failure too. */
 int runner_open(struct runner *runner, const struct settings *settings,
 		const struct lineup *lineup);
-struct track runner_track(struct runner *runner);
+struct track runner_track(struct runner *runner, const struct race *race);
 /* One more run of that command, for --trace and --profile. */
 int runner_record(struct runner *runner, size_t index);
 void runner_close(struct runner *runner);

@@ -65,9 +65,9 @@ static const struct option_row bench_options[] = {
 	 EACH_COMMAND},
 
 	{"parameter-list", 'L', OPTION_TEXT, TYPED(list), "VAR A,B,...",
-	 "replace {VAR} with each value; several give every combination", .heading = "Commands"},
+	 "put each value in place of {VAR}", .heading = "Commands"},
 	{"parameter-scan", 'P', OPTION_TEXT, TYPED(scan), "VAR MIN MAX",
-	 .help = "replace {VAR} with each number; implies --no-cutoff"},
+	 .help = "likewise each number; implies --no-cutoff"},
 	{"parameter-step-size", 'D', OPTION_TEXT, FIELD(step), "DELTA",
 	 .help = "the step of a scan (default: 1)"},
 	{"command-name", 'n', OPTION_LIST, FIELD(names), "NAME", "what to call the next command",

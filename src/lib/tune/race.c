@@ -397,6 +397,26 @@ static int run_in_blocks(struct race *race)
 	return r;
 }
 
+uint64_t race_runs_left(const struct race *race)
+{
+	uint64_t needed = 0, allowed = 0, laps = 0, spent_ns = 0;
+
+	FOR_EACH_ENTRANT(entrant, race)
+	{
+		if (!is_in(entrant) || entrant->standing == STINT_CUT_OFF)
+			continue;
+		if (!entrant->far_behind || race->rules.no_cutoff || race->rules.min_runs)
+			needed += race->least_runs - MIN(entrant->form.counted, race->least_runs);
+		allowed += race->rules.max_runs - MIN(entrant->form.counted, race->rules.max_runs);
+		laps += entrant->lap_count;
+		spent_ns += entrant->spent_ns;
+	}
+	if (needed > 0 || laps == 0 || race->spent_beyond_ns >= race->rules.budget_ns)
+		return needed;
+	return MIN((race->rules.budget_ns - race->spent_beyond_ns) / (spent_ns / laps + 1),
+		   allowed);
+}
+
 int race_run(struct race *race)
 {
 	int r = race->rules.in_blocks ? run_in_blocks(race) : run_in_rounds(race);

@@ -127,6 +127,8 @@ int race_init(struct race *race, size_t count, const struct race_rules *rules,
 void race_free(struct race *race);
 /* May be called again once absent entrants have joined. */
 int race_run(struct race *race);
+/* A guess, for a progress bar: the runs that are needed, and then those that the budget allows. */
+uint64_t race_runs_left(const struct race *race);
 
 /* form.c */
 
