@@ -39,9 +39,8 @@ folders = $(patsubst %/,%,$(sort $(dir $(wildcard $(1)/*/*.c))))
 LIBRARY_OBJECTS := $(call objects,src/lib $(call folders,src/lib))
 # Each folder in src/cli is a command that has a program of its own.
 COMMANDS_APART := $(notdir $(call folders,src/cli))
-RECORDER := $(if $(wildcard src/recorder/main.c),recorder)
-PRIVATE_PROGRAMS := $(addprefix $(BUILD)/libexec/stint/stint-,supervisor helper worker $(RECORDER) $(COMMANDS_APART))
-PROGRAMS := $(BUILD)/bin/stint $(PRIVATE_PROGRAMS)
+PRIVATE_PROGRAMS := $(addprefix $(BUILD)/libexec/stint/stint-,supervisor helper worker recorder $(COMMANDS_APART))
+PROGRAMS := $(BUILD)/bin/stint $(BUILD)/bin/stintd $(PRIVATE_PROGRAMS)
 LIBRARIES := $(addprefix $(BUILD)/lib/,libstint.so.$(VERSION) libstint.a pkgconfig/stint.pc)
 PAGES := $(patsubst man/%.scd,$(BUILD)/man/%,$(wildcard man/*.scd))
 
@@ -113,6 +112,7 @@ $(INTERNAL): $(filter-out %/main.o,$(call objects,src/cli $(call folders,src/cli
 	$(AR) qcs $@ $^
 
 $(BUILD)/bin/stint: $(BUILD)/obj/src/cli/main.o $(INTERNAL)
+$(BUILD)/bin/stintd: $(BUILD)/obj/src/daemon/main.o $(INTERNAL)
 $(COMMANDS_APART:%=$(BUILD)/libexec/stint/stint-%): \
 		$(BUILD)/libexec/stint/stint-%: $(BUILD)/obj/src/cli/%/main.o $(INTERNAL)
 $(BUILD)/libexec/stint/stint-supervisor: $(call objects,src/private) $(INTERNAL)

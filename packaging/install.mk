@@ -19,7 +19,7 @@ each_page_name = for source in man/*.scd; do \
 	done
 
 install: all
-	install -D -m755 -t '$(DESTDIR)$(BINDIR)' $(BUILD)/bin/stint
+	install -D -m755 -t '$(DESTDIR)$(BINDIR)' $(BUILD)/bin/stint $(BUILD)/bin/stintd
 	install -D -m755 -t '$(DESTDIR)$(PRIVATEDIR)' $(PRIVATE_PROGRAMS)
 	install -D -m644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/lib/libstint.so.$(VERSION) $(BUILD)/lib/libstint.a
 	ln -sf libstint.so.$(VERSION) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
@@ -32,7 +32,7 @@ install: all
 		{ [ $$name.$$section = $$page ] || ln -sf $$page "$$dir/$$name.$$section"; })
 
 uninstall:
-	rm -f '$(DESTDIR)$(BINDIR)/stint' '$(DESTDIR)$(INCLUDEDIR)/stint.h'
+	rm -f '$(DESTDIR)$(BINDIR)/stint' '$(DESTDIR)$(BINDIR)/stintd' '$(DESTDIR)$(INCLUDEDIR)/stint.h'
 	rm -f $(foreach file,libstint.so.$(VERSION) $(SONAME) libstint.so libstint.a pkgconfig/stint.pc,'$(DESTDIR)$(LIBDIR)/$(file)')
 	rm -rf '$(DESTDIR)$(PRIVATEDIR)' '$(DESTDIR)$(INCLUDEDIR)/stint' '$(DESTDIR)$(DATADIR)/stint'
 	@$(call each_page_name,rm -f "$$dir/$$page" "$$dir/$$name.$$section")

@@ -30,7 +30,7 @@ typedef struct stint_supervisor stint_supervisor;
 
 struct stint_options {
 	size_t size;
-	const char *supervisor; /* NULL: $STINT_SUPERVISOR, or else "private" */
+	const char *supervisor; /* "private", "system" or a socket's path; NULL for the default */
 };
 
 /* Starts a supervisor. The options may be NULL. */

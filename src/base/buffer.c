@@ -118,6 +118,14 @@ uint64_t reader_u64(struct reader *reader)
 	return value;
 }
 
+uint64_t reader_at_most(struct reader *reader, uint64_t most)
+{
+	const uint64_t value = reader_u64(reader);
+
+	reader->failed |= value > most;
+	return reader->failed ? 0 : value;
+}
+
 const char *reader_string(struct reader *reader)
 {
 	uint64_t size = reader_u64(reader);

@@ -42,6 +42,8 @@ static inline struct reader reader_of(const struct buffer *buffer)
 const void *reader_bytes(struct reader *reader, size_t size);
 void reader_copy(struct reader *reader, void *to, size_t size);
 uint64_t reader_u64(struct reader *reader);
+/* A greater number is a failure. */
+uint64_t reader_at_most(struct reader *reader, uint64_t most);
 const char *reader_string(struct reader *reader);
 /* The caller frees the array, and not its strings. */
 const char **reader_strv(struct reader *reader);

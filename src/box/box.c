@@ -14,6 +14,22 @@
 /* Each try has a chance of (live boxes / BPF slots) to collide. */
 #define CLAIM_TRIES 64
 
+int yard_open(struct yard *yard)
+{
+	int r = cgroups_open(&yard->cgroups), watching;
+
+	/* Without BPF, each init holds the limits alone, and the reports say so. */
+	if (r >= 0 && (watching = watch_open(&yard->watch)) < 0)
+		error_keep(&yard->no_watch, watching);
+	return r;
+}
+
+void yard_close(struct yard *yard)
+{
+	watch_close(pointer_take(&yard->watch));
+	cgroups_close(pointer_take(&yard->cgroups));
+}
+
 static void remove_group(struct box *box)
 {
 	/* What cannot be removed now is left for the next supervisor's sweep. */
@@ -22,23 +38,40 @@ static void remove_group(struct box *box)
 		watch_release(box->yard->watch, pointer_take(&box->slot));
 }
 
-static void reap(struct box *box)
+static void reap(pid_t *process)
 {
-	if (box->init > 0)
-		TEMP_FAILURE_RETRY(waitpid(box->init, NULL, 0));
-	if (box->recorder > 0 && kill(box->recorder, SIGKILL) == 0)
-		TEMP_FAILURE_RETRY(waitpid(box->recorder, NULL, 0));
-	box->init = box->recorder = 0;
-	remove_group(box);
+	if (*process > 0)
+		TEMP_FAILURE_RETRY(waitpid(*process, NULL, 0));
+	*process = 0;
 }
 
-static void destroy(void *data)
+static void tear_down(struct box *box);
+
+static void on_exit_of_one(void *data)
 {
 	struct box *box = data;
 
 	loop_remove(box->yard->loop, &box->exit);
 	fd_close(&box->exit.fd);
-	reap(box);
+	reap(box->init > 0 ? &box->init : &box->recorder);
+	tear_down(box);
+}
+
+/* Waits in the loop for init, and then for the recorder. */
+static void tear_down(struct box *box)
+{
+	while (box->init > 0 || box->recorder > 0) {
+		pid_t *next = box->init > 0 ? &box->init : &box->recorder;
+
+		if (next == &box->recorder)
+			kill(box->recorder, SIGKILL);
+		box->exit = (struct source){pidfd_open(*next, 0), on_exit_of_one, box};
+		if (box->exit.fd >= 0 && loop_add(box->yard->loop, &box->exit, EPOLLIN) >= 0)
+			return;
+		fd_close(&box->exit.fd);
+		reap(next);
+	}
+	remove_group(box);
 	if (box->page != MAP_FAILED)
 		munmap(box->page, sizeof *box->page);
 	box->yard->box_count--;
@@ -54,14 +87,16 @@ void box_discard(struct box *box)
 	fd_close(&box->scratch);
 	if (box->empty)
 		remove_group(box);
-	if (box->init > 0)
-		box->exit = (struct source){pidfd_open(box->init, 0), destroy, box};
-	if (box->exit.fd < 0 || loop_add(box->yard->loop, &box->exit, EPOLLIN) < 0)
-		destroy(box);
+	/* Its tenant may have stopped it. */
+	if (box->of_tenant)
+		box_kill(box);
+	tear_down(box);
 }
 
 static int start_init(struct box *box, const struct blueprint *blueprint, const cpu_set_t *cpus)
 {
+	const struct group *lodging = box->yard->lodging;
+	const int cgroup = lodging ? group_clone_fd(lodging) : -1;
 	AUTO_CLOSE int theirs = -1;
 	int r = channel_pair(&box->channel.fd, &theirs);
 	sigset_t all, before;
@@ -71,11 +106,11 @@ static int start_init(struct box *box, const struct blueprint *blueprint, const 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &before);
 	if (blueprint->view.sandboxed)
-		r = sandbox_fork(&blueprint->identity);
-	else if ((r = fork_with(0, -1)) < 0)
+		r = sandbox_fork(&blueprint->identity, cgroup);
+	else if ((r = fork_with(blueprint_has_pids(blueprint) ? CLONE_NEWPID : 0, cgroup)) < 0)
 		r = error_errno("cannot start the box's init");
 	if (r == 0)
-		init_main(blueprint, box->page, theirs);
+		init_main(blueprint, lodging, box->page, theirs);
 	/* A kernel that saves power would leave it waiting behind this process. */
 	if (r > 0 && CPU_COUNT(cpus) > 0)
 		sched_setaffinity(r, sizeof *cpus, cpus);
@@ -83,6 +118,9 @@ static int start_init(struct box *box, const struct blueprint *blueprint, const 
 	if (r < 0)
 		return r;
 	box->init = r;
+	/* An init that was stopped must not hold up the daemon. */
+	if (box->of_tenant && fcntl(box->channel.fd, F_SETFL, O_NONBLOCK) < 0)
+		return error_errno("cannot set up the channel to init");
 	if (madvise(box->page, sizeof *box->page, MADV_DONTFORK) < 0)
 		return error_errno("cannot keep the box's memory from other boxes");
 	return loop_add(box->yard->loop, &box->channel, EPOLLIN);
@@ -96,7 +134,11 @@ int box_new(struct yard *yard, const struct blueprint *blueprint, const cpu_set_
 
 	if (!box)
 		return error_no_memory();
-	*box = (struct box){.yard = yard, .channel.fd = -1, .exit.fd = -1, .scratch = -1};
+	*box = (struct box){.yard = yard,
+			    .channel.fd = -1,
+			    .exit.fd = -1,
+			    .scratch = -1,
+			    .of_tenant = blueprint->visit.active};
 	memset(box->group.fds, -1, sizeof box->group.fds);
 	yard->box_count++;
 	box->page = mmap(NULL, sizeof *box->page, PROT_READ | PROT_WRITE,
@@ -182,6 +224,20 @@ static int start_recorder(struct box *box)
 	return r < 0 ? r : fd_take(&ours);
 }
 
+void box_list_fds(const struct request *request, int fds[LAUNCH_FDS])
+{
+	memcpy(fds, request->streams, sizeof request->streams);
+	fds[LAUNCH_DIRECTORY] = request->spec.no_sandbox ? request->directory : -1;
+	fds[LAUNCH_CAPTURE] = request->capture ? *request->capture : -1;
+	fds[LAUNCH_TRACE] = request->trace;
+	fds[LAUNCH_PROFILE] = request->profile;
+	for (int i = 0; i < PAPERS; i++)
+		fds[LAUNCH_PAPERS + i] = request->papers ? request->papers[i] : -1;
+	memcpy(&fds[LAUNCH_CALLS], request->calls, sizeof request->calls);
+	fds[LAUNCH_RECORDER] = -1;
+	fds[LAUNCH_CLIENT] = request->connection;
+}
+
 int box_launch(struct box *box, const struct launch *launch, const char *path,
 	       const struct request *request)
 {
@@ -198,15 +254,8 @@ int box_launch(struct box *box, const struct launch *launch, const char *path,
 		r = recorder = start_recorder(box);
 	if (r < 0)
 		return r;
-	memcpy(fds, request->streams, sizeof request->streams);
-	fds[LAUNCH_DIRECTORY] = request->spec.no_sandbox ? request->directory : -1;
-	fds[LAUNCH_CAPTURE] = request->capture ? *request->capture : -1;
-	fds[LAUNCH_TRACE] = request->trace;
-	fds[LAUNCH_PROFILE] = request->profile;
+	box_list_fds(request, fds);
 	fds[LAUNCH_RECORDER] = recorder;
-	for (int i = 0; i < PAPERS; i++)
-		fds[LAUNCH_PAPERS + i] = request->papers ? request->papers[i] : -1;
-	memcpy(&fds[LAUNCH_CALLS], request->calls, sizeof request->calls);
 	page->launch = *launch;
 	page->launch.enter_directory = fds[LAUNCH_DIRECTORY] >= 0;
 	page->launch.path = copy_text(&room, path);
@@ -226,6 +275,18 @@ void box_signal(struct box *box, int number)
 	tell(box, BOX_SIGNAL, &number, sizeof number, NULL, 0);
 }
 
+void box_ask_to_yield(struct box *box)
+{
+	tell(box, BOX_YIELD, NULL, 0, NULL, 0);
+}
+
+/* Init is this process's child, and so keeps its pid until it is reaped. */
+void box_kill(struct box *box)
+{
+	if (box->init > 0)
+		kill(box->init, SIGKILL);
+}
+
 int box_collect(struct box *box)
 {
 	AUTO_MESSAGE struct message message = {0};
@@ -236,10 +297,12 @@ int box_collect(struct box *box)
 	if (r >= 0)
 		box->scratch = fd_take(&message.fds[0]);
 	box->empty = r >= 0 && !box->page->error;
-	if (r == -EPIPE) {
-		/* No one may hear of the end while the program still runs. */
-		reap(box);
-		r = error_set(ECHILD, "the box's init was killed");
+	/* No one may hear of the end while the program still runs. */
+	if (r == -EPIPE && !box->of_tenant) {
+		reap(&box->init);
+		remove_group(box);
 	}
+	if (r == -EPIPE)
+		r = error_set(ECHILD, "the box's init was killed");
 	return box->page->error ? error_set(-box->page->error, "%s", box->page->message) : r;
 }

@@ -10,8 +10,15 @@ struct yard {
 	struct cgroups *cgroups;
 	struct watch *watch; /* NULL without BPF */
 	struct kept_error no_watch;
+	const struct group
+		*lodging; /* where inits are charged; NULL for the supervisor's own cgroup */
 	size_t box_count; /* those that are still being torn down too */
 };
+
+/* Fills in the cgroups and the watch. Call it before making any child that stays. */
+int yard_open(struct yard *yard);
+/* Also after a failure. */
+void yard_close(struct yard *yard);
 
 struct box {
 	struct yard *yard;
@@ -24,7 +31,8 @@ struct box {
 	struct source channel;
 	struct source exit;
 	bool empty;
-	int scratch; /* after box_collect, if the launch asked for it; else -1 */
+	bool of_tenant; /* whose processes can be stuck for as long as the tenant likes */
+	int scratch;    /* after box_collect, if the launch asked for it; else -1 */
 };
 
 /* Init then builds the sandbox while the caller goes on: on these CPUs, unless there are none. */
@@ -35,12 +43,18 @@ int box_new(struct yard *yard, const struct blueprint *blueprint, const cpu_set_
 int box_populate(struct box *box, const struct terms *terms, const struct buffer *filter,
 		 const cpu_set_t *cpus, const cpu_set_t *nodes);
 
+/* The request's descriptors, at their places in a BOX_LAUNCH. */
+void box_list_fds(const struct request *request, int fds[LAUNCH_FDS]);
+
 /* Fills in the launch's strings, from the path and the request. */
 int box_launch(struct box *box, const struct launch *launch, const char *path,
 	       const struct request *request);
 
 void box_cancel(struct box *box);
 void box_signal(struct box *box, int number);
+void box_ask_to_yield(struct box *box);
+/* For a box whose init does not answer. */
+void box_kill(struct box *box);
 
 /* When the channel is ready. Gives 1 for BOX_SUSPENDED, and 0 at the end. After a failure, only the
  * page's exec_ns and error mean anything. */

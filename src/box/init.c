@@ -11,15 +11,20 @@
 #include "sandbox/scratch.h"
 
 /* Init holds nothing of the supervisor's, or another job's pipe would never end. */
-static int detach(struct init *init)
+static int detach(struct init *init, const struct group *lodging)
 {
-	int r = io_close_others((int[]){init->channel}, 1);
+	const struct visit *visit = &init->blueprint.visit;
+	int kept[] = {init->channel, visit->mounts, visit->root, visit->network};
+	int r = lodging ? group_join(lodging) : 0;
 	sigset_t child;
 
-	if (r < 0)
+	if (r < 0 || (r = io_close_others(kept, visit->active ? LENGTH(kept) : 1)) < 0)
 		return r;
 	if (open("/dev/null", O_RDWR) != 0 || dup(0) != 1 || dup(0) != 2)
 		return error_errno("cannot open /dev/null");
+	init->proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (init->proc < 0)
+		return error_errno("cannot open /proc");
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	if ((init->children = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK)) < 0 ||
@@ -29,19 +34,30 @@ static int detach(struct init *init)
 	return channel_pair(&init->link, &init->program_link);
 }
 
-static int begin_sandbox(struct init *init)
+static int begin_without_sandbox(struct blueprint *blueprint)
 {
-	const struct view *view = &init->blueprint.view;
 	int r;
 
-	if (!view->sandboxed)
+	if (!blueprint->visit.active)
 		return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? error_errno("cannot adopt orphans")
 							    : 0;
-	r = sandbox_begin(view, &init->blueprint.identity, &init->mounts);
+	if ((r = visit_enter(&blueprint->visit, &blueprint->identity)) < 0 ||
+	    (r = visit_show_processes()) < 0)
+		return r;
+	return mounts_enter_start(&blueprint->view);
+}
+
+static int begin_sandbox(struct init *init)
+{
+	struct blueprint *blueprint = &init->blueprint;
+
+	if (!blueprint->view.sandboxed)
+		return begin_without_sandbox(blueprint);
 	/* It is only for a hint, and a kernel may lack it. */
-	if (r >= 0 && view_has(view, SHARE_DEFAULT))
-		init->own_io = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
-	return r;
+	if (view_has(&blueprint->view, SHARE_DEFAULT))
+		init->own_io = openat(init->proc, "self/io", O_RDONLY | O_CLOEXEC);
+	return sandbox_begin(&blueprint->view, &blueprint->identity, &blueprint->visit,
+			     &init->mounts);
 }
 
 static int finish_sandbox(struct init *init, const struct buffer *filter)
@@ -52,7 +68,7 @@ static int finish_sandbox(struct init *init, const struct buffer *filter)
 	if (r >= 0)
 		r = init->scratch =
 			mounts_finish(&init->mounts, &blueprint->view, &blueprint->identity,
-				      init->page->terms.disk_bytes);
+				      init->page->terms.disk_bytes, init->proc);
 	init->setup_written = figures_written(init);
 	return r;
 }
@@ -76,15 +92,17 @@ static int fork_program(struct init *init)
 {
 	const struct blueprint *blueprint = &init->blueprint;
 	AUTO_CLOSE int theirs = fd_take(&init->program_link);
+	AUTO_CLOSE int proc = fd_take(&init->proc);
 	int r = 0;
 	pid_t pid;
 
-	if (!blueprint->share_session && (r = leave_session()) < 0)
+	if ((!blueprint->share_session && (r = leave_session()) < 0) ||
+	    (r = identity_empower(&blueprint->identity, POWER_FORK)) < 0)
 		return r;
 	pid = fork_with(0, group_clone_fd(&init->group));
 	if (pid == 0)
 		program_main(blueprint, init->page, &init->group,
-			     blueprint->view.sandboxed ? &init->filter : NULL, theirs);
+			     blueprint->view.sandboxed ? &init->filter : NULL, theirs, proc);
 	if (pid < 0)
 		return error_errno("cannot start a process in the box's cgroup");
 	init->program = pid;
@@ -125,7 +143,10 @@ static int populate(struct init *init, struct message *message)
 		return r;
 	if (init->page->terms.counters)
 		counters_open(&init->counters, init->program);
-	return sandboxed && (r = identity_retire()) < 0 ? r : await_confinement(init);
+	if (blueprint_has_pids(&init->blueprint) &&
+	    (r = identity_retire(&init->blueprint.identity)) < 0)
+		return r;
+	return await_confinement(init);
 }
 
 static int release_program(const struct init *init, const int given[LAUNCH_FDS])
@@ -144,14 +165,37 @@ static int release_program(const struct init *init, const int given[LAUNCH_FDS])
 	return 0;
 }
 
+/* Init has only the tenant's rights by now, and is the first to touch the tenant's descriptors. */
+static int take_from_client(struct init *init, int fds[LAUNCH_FDS])
+{
+	struct pollfd events[] = {{fds[LAUNCH_CLIENT], POLLIN, 0}, {init->channel, 0, 0}};
+	AUTO_MESSAGE struct message message = {0};
+	int r;
+
+	init->client = fd_take(&fds[LAUNCH_CLIENT]);
+	if (init->client < 0)
+		return 0;
+	if (TEMP_FAILURE_RETRY(poll(events, LENGTH(events), -1)) < 0 || !events[0].revents)
+		return error_set(ECANCELED, "the client sent no streams");
+	r = channel_receive(init->client, &message);
+	if (r < 0 || message.type != BOX_LAUNCH)
+		return r < 0 ? r
+			     : error_set(EPROTO, "the client sent something else than its streams");
+	for (int i = 0; i < LAUNCH_RECORDER; i++)
+		fds[i] = fd_take(&message.fds[i]);
+	return 0;
+}
+
 static int launch(struct init *init)
 {
 	const struct launch *launch = &init->page->launch;
 	AUTO_MESSAGE struct message message = {0};
 	int r = expect(init, BOX_LAUNCH, &message);
 
-	if (r < 0)
+	if (r < 0 || (r = take_from_client(init, message.fds)) < 0)
 		return r;
+	if (launch->confine_init && sched_setaffinity(0, sizeof launch->cpus, &launch->cpus) < 0)
+		return error_errno("cannot pin init");
 	if (sched_setaffinity(init->program, sizeof launch->cpus, &launch->cpus) < 0)
 		return error_errno("cannot pin the program");
 	if ((message.fds[LAUNCH_PAPERS] >= 0 &&
@@ -171,7 +215,8 @@ static void note(struct init *init, int result)
 	patrol_end(init, ENDING_FAILED);
 }
 
-_Noreturn void init_main(const struct blueprint *blueprint, struct page *page, int channel)
+_Noreturn void init_main(const struct blueprint *blueprint, const struct group *lodging,
+			 struct page *page, int channel)
 {
 	struct init init = {
 		.blueprint = *blueprint,
@@ -179,6 +224,7 @@ _Noreturn void init_main(const struct blueprint *blueprint, struct page *page, i
 		.relays.news = -1,
 		.referee = {.ring = -1, .answered = -1},
 		.channel = channel,
+		.client = -1,
 		.link = -1,
 		.listener = -1,
 		.children = -1,
@@ -192,7 +238,7 @@ _Noreturn void init_main(const struct blueprint *blueprint, struct page *page, i
 	int r;
 
 	memset(init.group.fds, -1, sizeof init.group.fds);
-	if ((r = detach(&init)) >= 0 && (r = begin_sandbox(&init)) >= 0 &&
+	if ((r = detach(&init, lodging)) >= 0 && (r = begin_sandbox(&init)) >= 0 &&
 	    (r = populate(&init, &population)) >= 0 && (r = launch(&init)) >= 0)
 		r = patrol(&init);
 	note(&init, r);

@@ -8,7 +8,8 @@
 #include "sandbox/mounts.h"
 
 /* In a new child of the supervisor, which has blocked every signal. */
-_Noreturn void init_main(const struct blueprint *blueprint, struct page *page, int channel);
+_Noreturn void init_main(const struct blueprint *blueprint, const struct group *lodging,
+			 struct page *page, int channel);
 
 /* The rest is shared by init's own files. A descriptor that is not in use is -1. */
 
@@ -19,6 +20,7 @@ struct referee {
 	int ring, notice;
 	int answered; /* until the worker is ready */
 	uint64_t setup_deadline;
+	uint64_t idle_state, idle_since; /* as of the requests to yield */
 };
 
 struct init {
@@ -32,6 +34,8 @@ struct init {
 	struct counters counters;
 
 	int channel;            /* to the supervisor; -1 once that has gone */
+	int client;             /* a tenant's connection to stintd */
+	int proc;               /* the supervisor's /proc, until the program is forked */
 	int link, program_link; /* the ends of a channel to the program's process */
 	int listener;
 	int children; /* readable when one has ended */
@@ -68,6 +72,7 @@ int referee_open(struct init *init, int fds[CALL_FDS]);
 int referee_on_ready(struct init *init);
 int referee_on_ring(struct init *init);
 int referee_on_timer(struct init *init);
+void referee_on_yield(struct init *init);
 /* Tells the caller that the worker takes no more calls. */
 void referee_close(struct init *init);
 

@@ -56,7 +56,7 @@ int members_doom(const struct init *init)
 {
 	/* Anywhere but in PID 1 of the box's own namespace, this would reach the caller's
 	 * processes. */
-	if (init->blueprint.view.sandboxed && getpid() == 1)
+	if (blueprint_has_pids(&init->blueprint) && getpid() == 1)
 		return kill(-1, SIGKILL) < 0 && errno != ESRCH ? error_errno("cannot kill the box")
 							       : 0;
 	group_kill(&init->group);
@@ -103,7 +103,8 @@ int members_kill(struct init *init)
 
 	while (r > 0) {
 		/* One signal is enough for a namespace: a fork that races with it fails. */
-		if ((!killed || !init->blueprint.view.sandboxed) && (r = members_doom(init)) < 0)
+		if ((!killed || !blueprint_has_pids(&init->blueprint)) &&
+		    (r = members_doom(init)) < 0)
 			return r;
 		members_stand_down(init);
 		killed = true;

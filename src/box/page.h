@@ -12,8 +12,8 @@
 #include "model/recording.h"
 #include "model/request.h"
 #include "observe/watch.h"
-#include "sandbox/identity.h"
 #include "sandbox/view.h"
+#include "sandbox/visit.h"
 
 #define DENIALS_MAX 1024
 
@@ -23,6 +23,7 @@ enum box_message {
 	BOX_LAUNCH, /* the launch is there; carries enum launch_fd */
 	BOX_CANCEL,
 	BOX_SIGNAL,    /* carries an int, for the program's process group */
+	BOX_YIELD,     /* others wait for the core, so a worker that stays idle should end */
 	BOX_SUSPENDED, /* from init: see suspended_ns */
 	BOX_DONE,      /* from init: the outcome is there; carries the scratch space, on request */
 };
@@ -33,18 +34,26 @@ enum launch_fd {
 	LAUNCH_CAPTURE,
 	LAUNCH_TRACE,
 	LAUNCH_PROFILE,
-	LAUNCH_RECORDER, /* a channel to it */
 	LAUNCH_PAPERS,
 	LAUNCH_CALLS = LAUNCH_PAPERS + PAPERS,
-	LAUNCH_FDS = LAUNCH_CALLS + CALL_FDS,
+	LAUNCH_RECORDER = LAUNCH_CALLS + CALL_FDS, /* a channel to it */
+	LAUNCH_CLIENT, /* a connection to stintd, which brings those above the recorder's */
+	LAUNCH_FDS,
 };
 
 /* What init needs from its first instant. It inherits this. */
 struct blueprint {
 	struct identity identity;
 	struct view view;
+	struct visit visit;
 	bool share_session; /* the program stays in the caller's, and so has its terminal */
 };
+
+/* Whether init is PID 1 of a namespace that holds nothing but the box. */
+static inline bool blueprint_has_pids(const struct blueprint *blueprint)
+{
+	return blueprint->view.sandboxed || blueprint->visit.active;
+}
 
 /* What can be applied before the command is known. */
 struct terms {
@@ -66,6 +75,7 @@ struct launch {
 	uint64_t time_ns, cpu_time_ns;
 	cpu_set_t cpus, nodes;
 	bool bind_nodes;
+	bool confine_init; /* to the box's CPUs, with its relays */
 	bool enter_directory;
 	bool return_scratch;
 	bool trace_as_picture, profile_as_picture;

@@ -159,22 +159,42 @@ static int on_children(struct init *init)
 	return MIN(r, 0);
 }
 
+static void pass_on_signal(const struct init *init, const struct message *message)
+{
+	int number;
+
+	if (message->type != BOX_SIGNAL || message->body.size != sizeof number)
+		return;
+	memcpy(&number, message->body.data, sizeof number);
+	/* The group's id is not used again while its leader is there to be reaped. */
+	if (init->program > 1 && !init->blueprint.share_session)
+		kill(-init->program, number);
+}
+
 /* Gives 1 if the run is no longer wanted. */
 static int hear_supervisor(struct init *init)
 {
 	AUTO_MESSAGE struct message message = {0};
-	int number, r = channel_receive(init->channel, &message);
+	int r = channel_receive(init->channel, &message);
 
 	if (r == -EPIPE)
 		fd_close(&init->channel);
 	if (r < 0)
 		return r == -EPIPE ? 1 : r;
-	if (message.type != BOX_SIGNAL || message.body.size != sizeof number)
-		return 1;
-	memcpy(&number, message.body.data, sizeof number);
-	/* The group's id is not used again while its leader is there to be reaped. */
-	if (init->program > 1 && !init->blueprint.share_session)
-		kill(-init->program, number);
+	if (message.type == BOX_YIELD)
+		referee_on_yield(init);
+	pass_on_signal(init, &message);
+	return message.type == BOX_CANCEL;
+}
+
+/* A client cancels by shutting its connection down. */
+static int on_client(struct init *init)
+{
+	AUTO_MESSAGE struct message message = {0};
+
+	if (channel_receive(init->client, &message) < 0)
+		patrol_end(init, ENDING_CANCELLED);
+	pass_on_signal(init, &message);
 	return 0;
 }
 
@@ -219,12 +239,14 @@ int patrol(struct init *init)
 		on_children,     init->referee.control ? referee_on_timer : on_timer,
 		on_memory,       on_relays,
 		on_denial,       on_supervisor,
-		referee_on_ring, referee_on_ready};
+		on_client,       referee_on_ring,
+		referee_on_ready};
 	struct pollfd events[LENGTH(handlers)] = {
-		{init->children, POLLIN, 0},     {init->timer, POLLIN, 0},
-		group_oom_poll(&init->group),    {init->relays.news, POLLIN, 0},
-		{init->listener, POLLIN, 0},     {init->channel, POLLIN, 0},
-		{init->referee.ring, POLLIN, 0}, {init->referee.answered, POLLIN, 0},
+		{init->children, POLLIN, 0},         {init->timer, POLLIN, 0},
+		group_oom_poll(&init->group),        {init->relays.news, POLLIN, 0},
+		{init->listener, POLLIN, 0},         {init->channel, POLLIN, 0},
+		{init->client, POLLIN, 0},           {init->referee.ring, POLLIN, 0},
+		{init->referee.answered, POLLIN, 0},
 	};
 	const enum ending *ending = &init->page->outcome.ending;
 	int r = 0;

@@ -36,20 +36,19 @@ static int lower_limit(int resource, rlim_t value)
 	return setrlimit(resource, &(struct rlimit){value, value});
 }
 
-static int set_limits(const struct terms *terms, bool sandboxed)
+static int set_limits(const struct terms *terms, bool untrusted)
 {
 	int r = limit_stack(terms->stack_bytes);
 
 	if (r < 0 || (r = limits_restore_files()) < 0)
 		return r;
 	/* Only a core limit of 1 also keeps a dump from the host's handler. */
-	if (sandboxed &&
+	if (untrusted &&
 	    (lower_limit(RLIMIT_CORE, 1) < 0 || lower_limit(RLIMIT_RTPRIO, 0) < 0 ||
 	     lower_limit(RLIMIT_NICE, 0) < 0 ||
 	     (terms->task_rlimit && lower_limit(RLIMIT_NPROC, terms->task_rlimit) < 0)))
 		return error_errno("cannot set the program's limits");
-	/* The caller may be exempt from the out-of-memory killer, and the box must not be. */
-	return io_write_text_at(AT_FDCWD, "/proc/self/oom_score_adj", "1000");
+	return 0;
 }
 
 /* A real-time program could keep init from ever ending it. */
@@ -94,23 +93,28 @@ static int keep_only_link(int *link)
 _Static_assert(FIRST_WORKER_FD + WORKER_FDS == 6, "keep_only_link lists them");
 
 static int confine(const struct blueprint *blueprint, const struct terms *terms,
-		   const struct group *group, int *link)
+		   const struct group *group, int *link, int proc)
 {
-	const bool sandboxed = blueprint->view.sandboxed;
+	const bool sandboxed = blueprint->view.sandboxed,
+		   untrusted = sandboxed || blueprint->identity.borrowed;
 	int r = group_join(group);
 
-	if (r < 0 || (r = set_limits(terms, sandboxed)) < 0 || (r = leave_real_time()) < 0)
+	/* The caller may be exempt from the out-of-memory killer, and the box must not be. */
+	if (r >= 0)
+		r = io_write_text_at(proc, "self/oom_score_adj", "1000");
+	if (r < 0 || (r = identity_empower(&blueprint->identity, POWER_BUILD)) < 0 ||
+	    (r = set_limits(terms, untrusted)) < 0 || (r = leave_real_time()) < 0)
 		return r;
 	if (!blueprint->share_session && setpgid(0, 0) < 0)
 		return error_errno("cannot make a process group");
 	if (sandboxed && unshare(CLONE_NEWCGROUP) < 0)
 		return error_errno("cannot make a cgroup namespace");
-	if (sandboxed && (r = system_show_cgroup(terms->memory_by)) < 0)
+	if (sandboxed && (r = system_show_cgroup(terms->memory_by, proc)) < 0)
 		return r;
 	if ((r = keep_only_link(link)) < 0)
 		return r;
 	reset_signals();
-	return sandboxed ? identity_assume(&blueprint->identity) : 0;
+	return untrusted ? identity_assume(&blueprint->identity) : 0;
 }
 
 /* Once the filter is on, only calls that carry the secret are sure to pass it. */
@@ -160,9 +164,10 @@ static int execute(uint64_t secret, struct page *page)
 }
 
 _Noreturn void program_main(const struct blueprint *blueprint, struct page *page,
-			    const struct group *group, const struct filter *filter, int link)
+			    const struct group *group, const struct filter *filter, int link,
+			    int proc)
 {
-	int listener = -1, r = confine(blueprint, &page->terms, group, &link);
+	int listener = -1, r = confine(blueprint, &page->terms, group, &link, proc);
 	uint64_t secret = 0;
 
 	if (r >= 0 && filter)

@@ -13,7 +13,8 @@ enum program_fd {
 
 /*
  * Confines itself, sends a byte and the seccomp listener over the link, and waits there for its
- * streams. The filter is NULL without a sandbox.
+ * streams. The filter is NULL without a sandbox. `proc` is the supervisor's.
  */
 _Noreturn void program_main(const struct blueprint *blueprint, struct page *page,
-			    const struct group *group, const struct filter *filter, int link);
+			    const struct group *group, const struct filter *filter, int link,
+			    int proc);

@@ -10,9 +10,10 @@ static void put_title(struct recording_order *order, char **argv)
 {
 	FOR_EACH_STRING (word, argv) {
 		const size_t used = strlen(order->title);
+		const char *quote = !**word || strchr(*word, ' ') ? "'" : "";
 
-		snprintf(order->title + used, sizeof order->title - used, "%s%s", used ? " " : "",
-			 *word);
+		snprintf(order->title + used, sizeof order->title - used, "%s%s%s%s",
+			 used ? " " : "", quote, *word, quote);
 	}
 }
 
@@ -66,7 +67,8 @@ int recording_begin(struct init *init, int fds[LAUNCH_FDS])
 	if (program < 0)
 		return error_errno("cannot show the recorder the program");
 	put_title(&order, launch->argv);
-	watch_record(init->page->slot, fds[LAUNCH_TRACE] >= 0, fds[LAUNCH_PROFILE] >= 0, sandboxed);
+	watch_record(init->page->slot, fds[LAUNCH_TRACE] >= 0, fds[LAUNCH_PROFILE] >= 0,
+		     blueprint_has_pids(blueprint));
 	return ask_recorder(init, RECORDING_BEGIN, &order, sizeof order,
 			    (int[RECORDING_FDS]){fds[LAUNCH_TRACE], fds[LAUNCH_PROFILE], program},
 			    &answer);

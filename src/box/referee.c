@@ -13,6 +13,9 @@
 /* What asking takes anyway, with its wake-ups. */
 #define ASKING_TIME (30 * STINT_USEC)
 
+/* How long a worker may keep a core for which others wait, with no call. */
+#define IDLE_MAX STINT_SEC
+
 int referee_open(struct init *init, int fds[CALL_FDS])
 {
 	struct referee *referee = &init->referee;
@@ -164,6 +167,25 @@ int referee_on_ring(struct init *init)
 	if (wanted != control->samples_taken)
 		r = take_sample(init, wanted);
 	return r < 0 ? r : referee_on_timer(init);
+}
+
+/* The caller is told first, and the end comes at the next request, so that it cuts no call short.
+ */
+void referee_on_yield(struct init *init)
+{
+	struct referee *referee = &init->referee;
+	const uint64_t state = referee->control ? referee->control->state : 0, now = clock_now();
+
+	if (!referee->control || referee->answered >= 0)
+		return;
+	if (!referee->idle_since || state != referee->idle_state ||
+	    (uint32_t)state == PHASE_RUNNING) {
+		referee->idle_state = state;
+		referee->idle_since = now;
+	} else if (now - referee->idle_since >= IDLE_MAX &&
+		   atomic_exchange(&referee->control->ended, true)) {
+		patrol_end(init, ENDING_CANCELLED);
+	}
 }
 
 void referee_close(struct init *init)

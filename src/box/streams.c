@@ -1,7 +1,6 @@
 #include "box/streams.h"
 
 #include <linux/magic.h>
-#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
@@ -10,6 +9,7 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "base/path.h"
+#include "base/sealed.h"
 #include "base/syscalls.h"
 
 #define DEFAULT_OUTPUT_LIMIT GIB
@@ -62,16 +62,6 @@ size_t streams_relay_count(const struct stream_plan *plan)
 	return (size_t)__builtin_popcount(plan->relayed) - plan->joined;
 }
 
-static int sealed_copy(int file, off_t size)
-{
-	AUTO_CLOSE int copy = memfd_create("stdin", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-
-	if (copy < 0 || io_copy(file, copy, size) < 0 ||
-	    fcntl(copy, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) < 0)
-		return error_errno("cannot copy stdin");
-	return fd_take(&copy);
-}
-
 struct reopening {
 	char path[PATH_MAX];
 	int idmap; /* or -1 */
@@ -105,7 +95,8 @@ static int reopen_read_only(int file, const struct stat *status, const struct id
 	struct stat found;
 	pid_t child;
 
-	if ((private && idmap < 0) ||
+	/* Through stintd, root's box has no uid yet. */
+	if ((private && (idmap < 0 || !identity->numbered)) ||
 	    readlink(path_of_fd(file).text, reopening.path, PATH_MAX - 1) < 0)
 		return -1;
 	if (identity->own_uid)
@@ -143,7 +134,7 @@ static int protect_stdin(int *fd, const struct identity *identity, int *ret_orig
 	/* The kernel's own files have no size. */
 	if (status.st_size == 0 || status.st_size > COPY_MAX)
 		stand_in = reopen_read_only(*fd, &status, identity);
-	if (stand_in < 0 && (stand_in = sealed_copy(*fd, status.st_size)) < 0)
+	if (stand_in < 0 && (stand_in = sealed_copy(*fd, status.st_size, "stdin")) < 0)
 		return stand_in;
 	if ((position = lseek(*fd, 0, SEEK_CUR)) < 0 || lseek(stand_in, position, SEEK_SET) < 0)
 		return error_errno("cannot seek in stdin");

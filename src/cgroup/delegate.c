@@ -30,7 +30,7 @@ static unsigned read_controllers(int dir, const char *file)
 	return found;
 }
 
-static int switch_controllers(int dir, char sign, unsigned controllers)
+int delegate_switch(int dir, char sign, unsigned controllers)
 {
 	char text[64] = "";
 
@@ -79,12 +79,12 @@ static int enable_controllers(struct cgroups *cgroups, unsigned wanted)
 	const struct place *parent = &cgroups->parents[CONTROLLER_TREE];
 	unsigned missing = wanted & read_controllers(parent->dir, "cgroup.controllers") &
 			   ~read_controllers(parent->dir, "cgroup.subtree_control");
-	int r = switch_controllers(parent->dir, '+', missing);
+	int r = delegate_switch(parent->dir, '+', missing);
 
 	/* Linux 6.1 refuses a user the cpuset while another user's process is below. */
 	if (r == -EPERM && missing & 1U << CONTROLLER_CPUS) {
 		missing &= ~(1U << CONTROLLER_CPUS);
-		r = switch_controllers(parent->dir, '+', missing);
+		r = delegate_switch(parent->dir, '+', missing);
 	}
 	if (r == -EBUSY)
 		return advise_populated(parent);
@@ -260,7 +260,7 @@ void delegate_restore(struct cgroups *cgroups)
 	    io_read_text_at(dir, "cgroup.stat", text, sizeof text) < 0 ||
 	    io_keyed_number(text, "nr_descendants") != 1)
 		return;
-	if (switch_controllers(dir, '-', done.enabled) >= 0 &&
+	if (delegate_switch(dir, '-', done.enabled) >= 0 &&
 	    io_write_text_at(dir, "cgroup.procs", "0") >= 0)
 		unlinkat(dir, LEAF, AT_REMOVEDIR);
 }

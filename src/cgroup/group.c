@@ -195,6 +195,11 @@ int group_join(const struct group *group)
 	return 0;
 }
 
+void group_leave_cpus(struct group *group)
+{
+	fd_close(&group->fds[FD_TASKS + CONTROLLER_CPUS]);
+}
+
 void group_close(struct group *group)
 {
 	for (size_t i = 0; i < LENGTH(group->fds); i++)

@@ -41,6 +41,7 @@ struct group {
 struct group_limits {
 	uint64_t memory_bytes; /* swap included */
 	uint32_t pids;
+	bool holds_many; /* boxes, which must not all die with the one that ran out of memory */
 };
 
 /* STINT_UNKNOWN where the host does not count it. */
@@ -67,6 +68,9 @@ int group_place(struct cgroups *cgroups, struct group *group, const cpu_set_t *c
  */
 int group_clone_fd(const struct group *group);
 int group_join(const struct group *group);
+
+/* In the supervisor: whoever joins will keep its CPUs, where that is a matter of joining. */
+void group_leave_cpus(struct group *group);
 
 /*
  * What to poll for news of memory; its fd is -1 if there is none. group_oom resets it, except on

@@ -41,6 +41,7 @@ struct cgroups {
 	struct buffer membership, mounts; /* /proc/self/cgroup and mountinfo */
 	unsigned wanted;                  /* the controllers that are not on cgroup v1, as bits */
 	bool discovered;
+	bool nested; /* the ceiling above is a quota, and so is the box's own to reach */
 	struct cgroups_support support;
 
 	/* Boxes are made in parents[home[controller]]. */
@@ -83,6 +84,8 @@ int place_check_writable(const struct place *place);
 /* Finds the cgroup2 parent, and sets the features of the tree and of these controllers. */
 void delegate_settle(struct cgroups *cgroups, unsigned wanted);
 void delegate_restore(struct cgroups *cgroups);
+/* Enables ('+') or disables ('-') these controllers beneath a cgroup. */
+int delegate_switch(int dir, char sign, unsigned controllers);
 
 /* advice.c. Each sets the error message to a cause and its fix, and gives a negative errno. */
 

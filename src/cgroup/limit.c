@@ -74,9 +74,9 @@ static int limit_memory_v1(const struct target *target, uint64_t bytes)
 	return r < 0 ? r : set_swap(target, "memory.memsw.limit_in_bytes", bytes);
 }
 
-static int limit_memory_v2(const struct target *target, uint64_t bytes)
+static int limit_memory_v2(const struct target *target, uint64_t bytes, bool as_one)
 {
-	int r = set(target, "memory.oom.group", 1);
+	int r = as_one ? set(target, "memory.oom.group", 1) : 0;
 
 	if (r >= 0)
 		r = set_swap(target, "memory.swap.max", 0);
@@ -107,10 +107,10 @@ int group_limit(struct cgroups *cgroups, struct group *group, const struct group
 	if (limits->memory_bytes && group->by[CONTROLLER_MEMORY] != STINT_BY_NOTHING) {
 		uint64_t bytes = below_ancestors(cgroups, limits->memory_bytes);
 
-		group->capped = bytes < limits->memory_bytes;
+		group->capped = bytes < limits->memory_bytes && !cgroups->nested;
 		r = group->by[CONTROLLER_MEMORY] == STINT_BY_CGROUP1
 			    ? limit_memory_v1(&memory, bytes)
-			    : limit_memory_v2(&memory, bytes);
+			    : limit_memory_v2(&memory, bytes, !limits->holds_many);
 	}
 	if (r >= 0 && limits->pids && group->by[CONTROLLER_PIDS] != STINT_BY_NOTHING)
 		r = set(&pids, "pids.max", MIN(limits->pids, PIDS_MAX));

@@ -158,16 +158,22 @@ static bool may_be_left_over(const char *name)
 	return !*end && (clock_now() - born > PID_TRUST || getpgid((pid_t)pid) < 0);
 }
 
+static void sweep_parent(int parent, uint64_t deadline);
+
+/* NOLINTNEXTLINE(misc-no-recursion): only stintd nests groups, four deep. */
 static void sweep_group(int parent, const char *name, uint64_t deadline)
 {
 	AUTO_CLOSE int dir = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct stat status;
 
-	if (dir >= 0 && fstat(dir, &status) == 0 && status.st_uid == geteuid() &&
-	    flock(dir, LOCK_EX | LOCK_NB) == 0)
-		remove_directory(dir, name, deadline);
+	if (dir < 0 || fstat(dir, &status) < 0 || status.st_uid != geteuid() ||
+	    flock(dir, LOCK_EX | LOCK_NB) < 0)
+		return;
+	sweep_parent(dir, deadline);
+	remove_directory(dir, name, deadline);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static void sweep_parent(int parent, uint64_t deadline)
 {
 	_Alignas(struct dirent64) char entries[8 * KIB];

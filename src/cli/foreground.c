@@ -1,7 +1,9 @@
 #include "cli/foreground.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
@@ -21,6 +23,7 @@ static struct foreground {
 	sigset_t handled;
 	struct terminal terminal;
 	uint64_t interrupted_ns, resumed_ns;
+	uint64_t told_place;
 	int fatal_signal;
 
 	struct kept_error failure;
@@ -65,6 +68,16 @@ static void on_suspended(struct job_owner *owner, uint64_t at_ns)
 {
 	if (foreground.terminal.fd >= 0 && at_ns > foreground.resumed_ns)
 		suspend(owner->job);
+}
+
+/* A long queue moves often, so only each halving is told. */
+static void on_queued(struct job_owner *owner, uint64_t place)
+{
+	(void)owner;
+	if (foreground.told_place && place > foreground.told_place / 2)
+		return;
+	foreground.told_place = place;
+	dprintf(STDERR_FILENO, "stint: waiting, at place %" PRIu64 " in the queue\n", place);
 }
 
 static void on_interrupt(struct job *job, int number)
@@ -128,8 +141,8 @@ static int give_up_streams(void)
 	return 0;
 }
 
-int foreground_run(const char *const *command, const struct stint_spec *spec,
-		   struct stint_report *report)
+int foreground_run(const char *const *command, const struct stint_spec *spec, const char *service,
+		   bool quiet, struct stint_report *report)
 {
 	struct request *request;
 	struct message message;
@@ -137,7 +150,7 @@ int foreground_run(const char *const *command, const struct stint_spec *spec,
 
 	if (r < 0 || (r = request_unpack(&message, &request)) < 0)
 		return r;
-	if ((r = supervisor_new(SUPERVISOR_FOREGROUND, &foreground.supervisor)) < 0 ||
+	if ((r = supervisor_new(SUPERVISOR_FOREGROUND, service, &foreground.supervisor)) < 0 ||
 	    (r = take_signals()) < 0) {
 		request_free(request);
 		return r;
@@ -145,6 +158,7 @@ int foreground_run(const char *const *command, const struct stint_spec *spec,
 	terminal_save(spec, &foreground.terminal);
 	foreground.owner.done = on_done;
 	foreground.owner.suspended = on_suspended;
+	foreground.owner.queued = quiet ? NULL : on_queued;
 	foreground.report = report;
 	job_start(foreground.supervisor, request, &foreground.owner);
 	/* Only now, since a policy may have been named /dev/stdin. */

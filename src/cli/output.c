@@ -8,9 +8,11 @@
 
 #define LINE_WIDTH 80
 
+const char *output_program = "stint";
+
 void output_put_line(struct buffer *to, const char *text)
 {
-	buffer_printf(to, "stint: ");
+	buffer_printf(to, "%s: ", output_program);
 	text_put_escaped(to, text);
 	buffer_printf(to, "\n");
 }

@@ -3,6 +3,9 @@
 
 #include "base/buffer.h"
 
+/* What each line starts with. */
+extern const char *output_program;
+
 /* The exit status for bad input, and for a failure of stint or the host. */
 #define EXIT_STINT 125
 

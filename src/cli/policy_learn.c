@@ -11,6 +11,7 @@
 #include "cli/summary.h"
 #include "model/policy.h"
 #include "model/report.h"
+#include "model/service.h"
 #include "model/spec.h"
 #include "policy/guards.h"
 
@@ -116,6 +117,7 @@ static int prepare(const char *const *command, struct stint_spec *spec)
 
 static int learn(const char *const *command, struct stint_spec *spec, bool quiet)
 {
+	const char *service = NULL;
 	/* foreground_run gives up standard output. */
 	AUTO_CLOSE int out = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	struct stint_report report;
@@ -124,7 +126,9 @@ static int learn(const char *const *command, struct stint_spec *spec, bool quiet
 
 	report_init(&report);
 	if (r >= 0)
-		r = foreground_run(command, spec, &report);
+		r = service_choose(NULL, &service);
+	if (r >= 0)
+		r = foreground_run(command, spec, service, quiet, &report);
 	/* A reader that has gone must not change the exit status. */
 	signal(SIGPIPE, SIG_IGN);
 	if (r >= 0)

@@ -10,11 +10,12 @@
 #include "cli/report_file.h"
 #include "cli/summary.h"
 #include "model/report.h"
+#include "model/service.h"
 #include "model/spec.h"
 
 struct run_options {
 	const char *report;
-	const char *supervisor;
+	const char *supervisor, *service;
 	bool quiet;
 	bool verbose;
 };
@@ -27,7 +28,8 @@ static const struct option_row run_options[] = {
 	{"quiet", 'q', OPTION_FLAG, FIELD(quiet), .help = "print no summary, only errors"},
 	{"verbose", 'v', OPTION_FLAG, FIELD(verbose), .help = "print the full summary"},
 	{"supervisor", 0, OPTION_TEXT, FIELD(supervisor), "NAME",
-	 "who runs the box: private (the default)", .heading = "Other"},
+	 "who runs the box: private, system or a socket (default: system if you are not root and it is there)",
+	 .heading = "Other"},
 	{0},
 };
 
@@ -46,9 +48,9 @@ static const char notes[] =
 	"See stint-run(1).";
 
 static int check_request(const char *const *command, const struct stint_spec *spec,
-			 const struct run_options *options)
+			 struct run_options *options)
 {
-	int r = spec_check_supervisor(options->supervisor);
+	int r = service_choose(options->supervisor, &options->service);
 
 	if (r < 0)
 		return r;
@@ -62,10 +64,10 @@ static int check_request(const char *const *command, const struct stint_spec *sp
 }
 
 static void run_to_report(const char *const *command, const struct stint_spec *spec,
-			  struct stint_report *report)
+			  const struct run_options *options, struct stint_report *report)
 {
 	report_init(report);
-	if (foreground_run(command, spec, report) >= 0)
+	if (foreground_run(command, spec, options->service, options->quiet, report) >= 0)
 		return;
 	report_release(report);
 	report->command = strv_copy(command);
@@ -73,7 +75,7 @@ static void run_to_report(const char *const *command, const struct stint_spec *s
 }
 
 static int run(const char *const *command, const struct stint_spec *spec,
-	       const struct run_options *options)
+	       struct run_options *options)
 {
 	struct stint_report report;
 	struct report_file file;
@@ -83,7 +85,7 @@ static int run(const char *const *command, const struct stint_spec *spec,
 	    (options->report && report_file_open(spec, options->report, &file) < 0))
 		return output_failure();
 
-	run_to_report(command, spec, &report);
+	run_to_report(command, spec, options, &report);
 	status = report.exit_status;
 	/* A reader that has gone must not change the exit status. */
 	signal(SIGPIPE, SIG_IGN);

@@ -148,6 +148,7 @@ int judge_request(struct judge *judge, const struct request *program, const stru
 	request->caller = program->caller;
 	request->tainted = strv_const(judge->tainted);
 	request->papers = papers;
+	request->is_judge = true;
 	if (!request->command || !request->environment || !request->spec.ro)
 		return error_no_memory();
 	return open_streams(judge, request->streams);

@@ -8,8 +8,9 @@
 #include "base/strv.h"
 #include "lib/connection.h"
 #include "model/request.h"
+#include "model/service.h"
 
-static int check_options(const struct stint_options *options)
+static int check_options(const struct stint_options *options, const char **ret_service)
 {
 	if (options && options->size < sizeof *options)
 		return error_set(
@@ -18,18 +19,19 @@ static int check_options(const struct stint_options *options)
 			options->size);
 	if (getenv(WORKER_VARIABLE))
 		return error_set(EPERM, "this process is a worker: call stint_worker_main first");
-	return spec_check_supervisor(options ? options->supervisor : NULL);
+	return service_choose(options ? options->supervisor : NULL, ret_service);
 }
 
-static int start(stint_supervisor *supervisor)
+static int start(stint_supervisor *supervisor, const char *service)
 {
 	AUTO_CLOSE int theirs = -1;
 	int r = channel_pair(&supervisor->channel, &theirs);
 	pid_t pid;
 
 	if (r >= 0)
-		r = private_spawn((const char *[]){"stint-supervisor", config_source_hash, NULL},
-				  strv_const(environ), theirs, theirs, &pid);
+		r = private_spawn(
+			(const char *[]){"stint-supervisor", config_source_hash, service, NULL},
+			strv_const(environ), theirs, theirs, &pid);
 	if (r < 0)
 		return r;
 	/* The host may reap any child, and then the pid could come to mean another process. */
@@ -55,7 +57,8 @@ static int await_ready(const stint_supervisor *supervisor)
 int stint_open(const struct stint_options *options, stint_supervisor **ret)
 {
 	stint_supervisor *supervisor;
-	int r = check_options(options);
+	const char *service;
+	int r = check_options(options, &service);
 
 	if (r < 0)
 		return r;
@@ -63,7 +66,7 @@ int stint_open(const struct stint_options *options, stint_supervisor **ret)
 	if (!supervisor)
 		return error_no_memory();
 	*supervisor = (stint_supervisor){.channel = -1, .process = -1};
-	if ((r = start(supervisor)) < 0 || (r = await_ready(supervisor)) < 0)
+	if ((r = start(supervisor, service)) < 0 || (r = await_ready(supervisor)) < 0)
 		stint_close(supervisor);
 	else
 		*ret = supervisor;

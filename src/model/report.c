@@ -131,11 +131,6 @@ void report_decide(struct stint_report *report, enum stint_verdict verdict, int 
 	free(old);
 }
 
-bool report_disturbed(int64_t foreign_ns, int64_t wall_ns)
-{
-	return foreign_ns > (int64_t)(100 * STINT_USEC) && foreign_ns > wall_ns / 100;
-}
-
 static void pack_array(struct buffer *to, const void *array, size_t count, size_t size)
 {
 	buffer_put_u64(to, count);

@@ -23,9 +23,6 @@ void report_release(struct stint_report *report);
 void report_decide(struct stint_report *report, enum stint_verdict verdict, int exit_status,
 		   const char *format, ...) PRINTF_LIKE(4, 5);
 
-/* Whether others took enough of such a time to matter. */
-bool report_disturbed(int64_t foreign_ns, int64_t wall_ns);
-
 void report_pack(const struct stint_report *report, struct buffer *to);
 int report_unpack(struct reader *from, struct stint_report *ret);
 

@@ -151,15 +151,33 @@ int request_share_outputs(const struct stint_spec *spec, const struct message *m
 	return 0;
 }
 
+void request_unpack_words(struct reader *from, struct request *request)
+{
+	const size_t before = from->left;
+
+	request->command = reader_strv(from);
+	request->environment = reader_strv(from);
+	from->failed |=
+		before - from->left > REQUEST_TEXT_MAX || !request->command || !request->command[0];
+}
+
+int request_check(const struct request *request)
+{
+	const struct stint_spec *spec = &request->spec;
+
+	if (request->worker.seat && (spec->trace || spec->profile || spec->counters))
+		return error_set(
+			EINVAL,
+			"a trace, a profile and counters are of one command's run, and not of workers");
+	return spec_check(spec);
+}
+
 static int unpack(struct request *request)
 {
 	struct reader from = reader_of(&request->storage);
 	int r;
 
-	request->command = reader_strv(&from);
-	request->environment = reader_strv(&from);
-	if (request->storage.size - from.left > REQUEST_TEXT_MAX)
-		from.failed = true;
+	request_unpack_words(&from, request);
 	request->home = reader_string(&from);
 	request->pwd = reader_string(&from);
 	reader_copy(&from, &request->caller, sizeof request->caller);
@@ -169,18 +187,12 @@ static int unpack(struct request *request)
 	r = reader_finish(&from);
 	if (r < 0)
 		return r;
-	if (!request->command || !request->command[0] || request->streams[0] < 0 ||
-	    request->streams[1] < 0 || request->streams[2] < 0)
-		return error_set(EPROTO, "a request lacks its command or a stream");
-	if (request->worker.seat &&
-	    (request->spec.trace || request->spec.profile || request->spec.counters))
-		return error_set(
-			EINVAL,
-			"a trace, a profile and counters are of one command's run, and not of workers");
+	if (request->streams[0] < 0 || request->streams[1] < 0 || request->streams[2] < 0)
+		return error_set(EPROTO, "a request lacks a stream");
 	for (size_t i = 0; request->worker.seat && i < CALL_FDS; i++)
 		if (request->calls[i] < 0)
 			return error_set(EPROTO, "a request for a worker lacks a descriptor");
-	return spec_check(&request->spec);
+	return request_check(request);
 }
 
 static int take_fd(struct message *message, size_t place)
@@ -199,7 +211,8 @@ struct request *request_new(void)
 				    .answer = -1,
 				    .trace = -1,
 				    .profile = -1,
-				    .tenancy = -1};
+				    .tenancy = -1,
+				    .connection = -1};
 	memset(request->calls, -1, sizeof request->calls);
 	return request;
 }

@@ -65,7 +65,9 @@ struct request {
 	const int *papers;          /* PAPERS files, which the box gets copies of */
 	const char *const *secrets; /* real paths to hide, unless one is the program */
 	const char *const *tainted; /* real paths of directories to show as empty */
+	bool is_judge;              /* its time limit is stint's own choice */
 	bool conversing;            /* stdin and stdout are pipes to another box */
+	int connection; /* in stintd: the client's, from which init takes the descriptors */
 };
 
 /* One with nothing in it, and no descriptor. NULL if memory ran out. */
@@ -79,6 +81,9 @@ int request_share_outputs(const struct stint_spec *spec, const struct message *m
 
 /* Takes the message's contents, also on failure. */
 int request_unpack(struct message *message, struct request **ret);
+/* Steps of that: the command and its environment, and refusing what contradicts itself. */
+void request_unpack_words(struct reader *from, struct request *request);
+int request_check(const struct request *request);
 void request_free(struct request *request);
 void request_close_streams(struct request *request);
 

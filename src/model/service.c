@@ -1,7 +1,5 @@
 #include "model/service.h"
 
-#include <sys/un.h>
-
 #include "base/error.h"
 #include "model/request.h"
 
@@ -49,16 +47,25 @@ static int explain_unreachable(const char *path)
 			: "Start it, or use --supervisor private");
 }
 
+int service_address(const char *path, struct sockaddr_un *ret)
+{
+	*ret = (struct sockaddr_un){.sun_family = AF_UNIX};
+	if (strlen(path) >= sizeof ret->sun_path)
+		return error_set(ENAMETOOLONG, "%s is longer than a socket's path can be", path);
+	memcpy(ret->sun_path, path, strlen(path));
+	return 0;
+}
+
 int service_connect(const char *path)
 {
 	AUTO_CLOSE int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	struct sockaddr_un address;
 	struct ucred server;
 	socklen_t size = sizeof server;
+	int r = service_address(path, &address);
 
-	if (strlen(path) >= sizeof address.sun_path)
-		return error_set(ENAMETOOLONG, "%s is longer than a socket's path can be", path);
-	memcpy(address.sun_path, path, strlen(path));
+	if (r < 0)
+		return r;
 	if (connection < 0)
 		return error_errno("cannot make a socket");
 	if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, sizeof address)) <

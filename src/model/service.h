@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/un.h>
 
 #include "base/channel.h"
 
@@ -35,6 +35,7 @@ enum service_message {
  */
 int service_choose(const char *name, const char **ret);
 
+int service_address(const char *path, struct sockaddr_un *ret);
 /* A failure says why, and the fix. */
 int service_connect(const char *path);
 int service_send(int connection, enum service_message type, const struct buffer *question);

@@ -85,17 +85,6 @@ uint64_t spec_wall_limit(const struct stint_spec *spec)
 						   : 3 * spec->cpu_time_ns + STINT_SEC;
 }
 
-int spec_check_supervisor(const char *name)
-{
-	const char *chosen = name ? name : secure_getenv("STINT_SUPERVISOR");
-
-	if (!chosen || !*chosen || streq(chosen, "private"))
-		return 0;
-	return error_set(ENOTSUP,
-			 "%s: \"%.64s\" is not a supervisor that this version has; use private",
-			 name ? "--supervisor" : "STINT_SUPERVISOR", chosen);
-}
-
 void spec_pack(const struct stint_spec *spec, struct buffer *to)
 {
 	FOR_EACH_OPTION (row, spec_options) {

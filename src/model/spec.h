@@ -14,9 +14,6 @@ int spec_check(const struct stint_spec *spec);
 /* Also where the CPU limit implies it. 0 for none. */
 uint64_t spec_wall_limit(const struct stint_spec *spec);
 
-/* Takes --supervisor, or NULL for $STINT_SUPERVISOR. */
-int spec_check_supervisor(const char *name);
-
 /* Leaves out the standard streams, which travel as descriptors. */
 void spec_pack(const struct stint_spec *spec, struct buffer *to);
 

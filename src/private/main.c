@@ -1,4 +1,5 @@
-/* stint-supervisor: runs the jobs of one libstint caller, whose channel is standard input. */
+/* stint-supervisor BUILD [SOCKET]: runs the jobs of one libstint caller, whose channel is standard
+ * input. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 #include "base/loop.h"
 #include "base/rundir.h"
 #include "model/report.h"
+#include "model/service.h"
 #include "supervisor/supervisor.h"
 
 const char private_dir_from_program[] = ".";
@@ -123,10 +125,21 @@ static int watch_caller(struct service *service)
 	return loop_add(supervisor_loop(service->supervisor), &service->caller_exit, EPOLLIN);
 }
 
-static int open_service(struct service *service)
+/* A caller learns at once that stintd is not there. Its path must hold from any directory. */
+static int find_daemon(const char *given, char path[PATH_MAX])
 {
-	int r = supervisor_new(SUPERVISOR_SERVICE, &service->supervisor);
+	AUTO_CLOSE int probe = service_connect(given);
 
+	return probe < 0 ? probe : realpath(given, path) ? 0 : error_errno("%s", given);
+}
+
+static int open_service(struct service *service, const char *daemon)
+{
+	static char path[PATH_MAX];
+	int r = daemon ? find_daemon(daemon, path) : 0;
+
+	if (r >= 0)
+		r = supervisor_new(SUPERVISOR_SERVICE, daemon ? path : NULL, &service->supervisor);
 	if (r < 0 || (r = go_nowhere(service)) < 0 || (r = watch_caller(service)) < 0 ||
 	    (r = loop_add(supervisor_loop(service->supervisor), &service->requests, EPOLLIN)) < 0)
 		return r;
@@ -139,8 +152,8 @@ int main(int argc, char **argv)
 		.requests = {STDIN_FILENO, on_request, &service},
 		.caller_exit = {-1, on_caller_exit, &service},
 	};
-	int r = argc == 2 && streq(argv[1], config_source_hash)
-			? open_service(&service)
+	int r = argc >= 2 && streq(argv[1], config_source_hash)
+			? open_service(&service, argv[2])
 			: error_set(EPROTO,
 				    "stint-supervisor is from another build than this libstint");
 

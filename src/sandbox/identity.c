@@ -39,6 +39,15 @@ int identity_choose(struct identity *ret)
 	return 0;
 }
 
+int identity_of_tenant(uid_t uid, gid_t gid, bool sandboxed, struct identity *ret)
+{
+	if (uid == 0 && sandboxed)
+		return identity_choose(ret);
+	*ret = (struct identity){
+		.borrowed = uid != 0, .caller_uid = uid, .uid = uid, .caller_gid = gid, .gid = gid};
+	return 0;
+}
+
 static int map_one_id(const char *file, unsigned inside, unsigned outside)
 {
 	char map[32];
@@ -60,12 +69,15 @@ void identity_number(struct identity *identity, pid_t init)
 {
 	if (identity->own_uid)
 		identity->uid = identity->gid = FIRST_BOX_ID + (unsigned)init;
+	identity->numbered = true;
 }
 
 int identity_enter(struct identity *identity)
 {
 	int r;
 
+	if (identity->borrowed)
+		return 0;
 	if (identity->own_uid) {
 		r = outer_pid();
 		if (r < 0)
@@ -117,41 +129,78 @@ int identity_idmap(const struct identity *identity, uid_t owner, gid_t group)
 	return r < 0 ? r : fd_take(&namespace);
 }
 
-static int keep_capabilities(uint32_t mask)
+static int keep_capabilities(uint32_t permitted, uint32_t effective)
 {
 	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
 
-	if (mask && syscall(SYS_capget, &header, sets) < 0)
+	if (permitted && syscall(SYS_capget, &header, sets) < 0)
 		return error_errno("cannot read the capabilities");
-	mask &= sets[0].permitted;
+	permitted &= sets[0].permitted;
 	memset(sets, 0, sizeof sets);
-	sets[0].permitted = sets[0].effective = mask;
+	sets[0].permitted = permitted;
+	sets[0].effective = permitted & effective;
 	return syscall(SYS_capset, &header, sets) < 0 ? error_errno("cannot drop capabilities") : 0;
+}
+
+int identity_empower(const struct identity *identity, enum power power)
+{
+	const uint32_t build =
+		1U << CAP_SYS_ADMIN | 1U << CAP_NET_ADMIN | 1U << CAP_SETPCAP | 1U << CAP_SYS_NICE;
+	const uint32_t sets[] = {
+		[POWER_BUILD] = build, [POWER_FORK] = build | 1U << CAP_DAC_OVERRIDE};
+
+	return identity->borrowed ? keep_capabilities(sets[POWER_FORK], sets[power]) : 0;
+}
+
+static int take_ids(const struct identity *identity, const gid_t *groups, size_t group_count)
+{
+	const uid_t uid = identity->uid;
+	const gid_t gid = identity->gid;
+
+	if (setgroups(group_count, groups) < 0 || setresgid(gid, gid, gid) < 0 ||
+	    setresuid(uid, uid, uid) < 0)
+		return error_errno("cannot become uid %u", uid);
+	return 0;
+}
+
+/* The real uid too, since a socket's reader is told that one. Init has the daemon's memory. */
+int identity_borrow(const struct identity *identity, const gid_t *groups, size_t group_count)
+{
+	int r;
+
+	if (!identity->borrowed)
+		return 0;
+	if (prctl(PR_SET_KEEPCAPS, 1) < 0)
+		return error_errno("cannot keep init's capabilities");
+	r = take_ids(identity, groups, group_count);
+	if (r >= 0 && prctl(PR_SET_DUMPABLE, 0) < 0)
+		r = error_errno("cannot hide init from its tenant");
+	return r < 0 ? r : identity_empower(identity, POWER_BUILD);
 }
 
 int identity_assume(const struct identity *identity)
 {
-	const uid_t uid = identity->uid;
-	const gid_t gid = identity->gid;
-	int capability = 0;
+	int capability = 0, r;
 
 	while (prctl(PR_CAPBSET_DROP, capability) == 0)
 		capability++;
 	if (errno != EINVAL)
 		return error_errno("cannot drop capabilities");
-	if (identity->own_uid && (setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0 ||
-				  setresuid(uid, uid, uid) < 0))
-		return error_errno("cannot become uid %u", uid);
+	if (identity->own_uid && (r = take_ids(identity, NULL, 0)) < 0)
+		return r;
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return error_errno("cannot give up new privileges");
-	return keep_capabilities(0);
+	return keep_capabilities(0, 0);
 }
 
-int identity_retire(void)
+int identity_retire(const struct identity *identity)
 {
+	/* The last lets it remove the cgroups of a supervisor that has died. */
+	const uint32_t kept = 1U << CAP_SYS_NICE |
+			      (identity->borrowed ? 0 : 1U << CAP_KILL | 1U << CAP_DAC_OVERRIDE);
+
 	if (prctl(PR_SET_DUMPABLE, 0) < 0)
 		return error_errno("cannot hide init from the program");
-	/* The first lets it remove the cgroups of a supervisor that has died. */
-	return keep_capabilities(1U << CAP_DAC_OVERRIDE | 1U << CAP_KILL | 1U << CAP_SYS_NICE);
+	return keep_capabilities(kept, kept);
 }

@@ -68,16 +68,25 @@ int mounts_begin(const struct view *view, const struct identity *identity, struc
 }
 
 int mounts_finish(struct mounts *mounts, const struct view *view, const struct identity *identity,
-		  uint64_t scratch_bytes)
+		  uint64_t scratch_bytes, int proc)
 {
 	mode_t mask = umask(0);
 	AUTO_CLOSE int scratch = scratch_mount(scratch_bytes);
-	int r = scratch < 0 ? scratch : shares_attach(view, identity, mounts->trees, scratch);
+	int r = scratch < 0 ? scratch : shares_attach(view, identity, mounts->trees, scratch, proc);
 
 	umask(mask);
 	if (r < 0 || (r = change_root_mount(mounts->root, 0, MOUNT_ATTR_RDONLY, 0)) < 0)
 		return r;
-	if (chdir(view->start) < 0)
+	r = mounts_enter_start(view);
+	return r < 0 ? r : fd_take(&scratch);
+}
+
+/* Init's own descriptors, in /proc, lead out of the view. */
+int mounts_enter_start(const struct view *view)
+{
+	AUTO_CLOSE int start = open_resolving(AT_FDCWD, view->start, O_PATH, RESOLVE_NO_MAGICLINKS);
+
+	if (start < 0 || fchdir(start) < 0)
 		return error_errno("cannot start in %s of the box", view->start);
-	return fd_take(&scratch);
+	return 0;
 }

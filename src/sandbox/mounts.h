@@ -13,6 +13,10 @@ struct mounts {
 /* Makes the system's part this process's root. After a failure, the process can only exit. */
 int mounts_begin(const struct view *view, const struct identity *identity, struct mounts *ret);
 
-/* Adds the rest, and enters the starting directory. Gives the scratch space. */
+/* Adds the rest, and enters the starting directory. `proc` is the supervisor's. Gives the scratch
+ * space. */
 int mounts_finish(struct mounts *mounts, const struct view *view, const struct identity *identity,
-		  uint64_t scratch_bytes);
+		  uint64_t scratch_bytes, int proc);
+
+/* That last step alone. */
+int mounts_enter_start(const struct view *view);

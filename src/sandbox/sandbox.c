@@ -23,7 +23,7 @@ static bool sysctl_is(const char *name, const char *value)
 
 static const char *fix_for_refusal(const struct identity *identity)
 {
-	if (identity->own_uid)
+	if (identity->own_uid || identity->borrowed)
 		return "Root needs CAP_SYS_ADMIN for that. Start the container with --privileged, or "
 		       "use --no-sandbox for trusted code";
 	if (sysctl_is("user/max_user_namespaces", "0"))
@@ -71,9 +71,10 @@ static int explain(int r, const struct identity *identity)
 	return error_set(-r, "%s. %s", cause, fix_for_refusal(identity));
 }
 
-pid_t sandbox_fork(const struct identity *identity)
+pid_t sandbox_fork(const struct identity *identity, int cgroup)
 {
-	pid_t pid = fork_with(CLONE_NEWPID | (identity->own_uid ? 0 : CLONE_NEWUSER), -1);
+	const bool privileged = identity->own_uid || identity->borrowed;
+	pid_t pid = fork_with(CLONE_NEWPID | (privileged ? 0 : CLONE_NEWUSER), cgroup);
 
 	return pid < 0 ? explain(error_errno("cannot make the box's namespaces"), identity) : pid;
 }
@@ -103,10 +104,13 @@ static int enter_namespaces(bool net)
 	return raise_loopback();
 }
 
-int sandbox_begin(const struct view *view, struct identity *identity, struct mounts *ret)
+int sandbox_begin(const struct view *view, struct identity *identity, struct visit *visit,
+		  struct mounts *ret)
 {
 	int r = identity_enter(identity);
 
+	if (r >= 0)
+		r = visit_enter(visit, identity);
 	if (r >= 0)
 		r = enter_namespaces(view->net);
 	return r < 0 ? explain(r, identity) : mounts_begin(view, identity, ret);
@@ -121,10 +125,10 @@ int sandbox_probe(void)
 	struct identity identity;
 	int status, r = identity_choose(&identity);
 
-	if (r < 0 || (r = sandbox_fork(&identity)) < 0)
+	if (r < 0 || (r = sandbox_fork(&identity, -1)) < 0)
 		return r;
 	if (r == 0) {
-		r = sandbox_begin(&view, &identity, &(struct mounts){0});
+		r = sandbox_begin(&view, &identity, &(struct visit){0}, &(struct mounts){0});
 		if (r < 0)
 			dprintf(failure, "%s", error_message());
 		_exit(r < 0);

@@ -22,6 +22,8 @@ struct idmap {
 struct stage {
 	int empty, null;
 	dev_t own[2]; /* the file systems in which mount points may be made */
+	int proc;     /* the supervisor's, since a share may cover the box's */
+	bool borrowed;
 };
 
 static int clone_tree(int from, unsigned recursive, uint64_t attributes)
@@ -122,7 +124,7 @@ int shares_open(const struct view *view, const struct identity *identity, int *t
 		trees[i] = -1;
 		if (!is_made_anew(&view->shares[i], identity))
 			r = trees[i] = open_share(&view->shares[i], identity, &idmap);
-		if (trees[i] >= 0 && view->pinned)
+		if (trees[i] >= 0 && (view->pinned || view->shares[i].pinned))
 			r = check_unchanged(&view->shares[i], trees[i]);
 	}
 	fd_close(&idmap.namespace);
@@ -134,11 +136,20 @@ static int open_place(int from, const char *path)
 	return open_resolving(from, path, O_PATH, RESOLVE_NO_MAGICLINKS);
 }
 
+static int make_node(int parent, const char *name, mode_t mode, const struct share *share)
+{
+	if (S_ISLNK(mode))
+		return symlinkat(share->source, parent, name);
+	return S_ISDIR(mode) ? mkdirat(parent, name, 0555)
+			     : mknodat(parent, name, mode, share->status.st_rdev);
+}
+
 /* Makes nothing in a user's directory. The mode's type is that of the last component. */
 static int make_entry(const struct stage *stage, int parent, const char *name, mode_t mode,
 		      const struct share *share)
 {
 	struct stat status;
+	int r;
 
 	if (fstat(parent, &status) < 0)
 		return -1;
@@ -146,10 +157,13 @@ static int make_entry(const struct stage *stage, int parent, const char *name, m
 		errno = ENOENT;
 		return -1;
 	}
-	if (S_ISLNK(mode))
-		return symlinkat(share->source, parent, name);
-	return S_ISDIR(mode) ? mkdirat(parent, name, 0555)
-			     : mknodat(parent, name, mode, share->status.st_rdev);
+	if (!stage->borrowed || (status.st_mode & S_IWUSR))
+		return make_node(parent, name, mode, share);
+	/* A tenant's init has no power over modes. */
+	if (fchmodat(parent, ".", status.st_mode | S_IWUSR, 0) < 0)
+		return -1;
+	r = make_node(parent, name, mode, share);
+	return fchmodat(parent, ".", status.st_mode, 0) < 0 ? -1 : r;
 }
 
 /* Opens the share's place, and makes what is missing of it. A link is made, and not opened. */
@@ -172,15 +186,35 @@ static int make_place(const struct stage *stage, const struct share *share, mode
 	return fd_take(&at);
 }
 
+/* Fails as the kernel does for a user, who may not see what such a mount covers. */
+static int check_no_mount_below(int proc, int tree)
+{
+	AUTO_BUFFER struct buffer mounts = {0};
+	struct statx status;
+	char *rest, *line;
+
+	if (statx(tree, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_MNT_ID, &status) < 0 ||
+	    io_read_file(proc, "self/mountinfo", 64 * MIB, &mounts) < 0)
+		return -1;
+	for (rest = (char *)mounts.data; (line = strsep(&rest, "\n"));)
+		if (strtoull(strchrnul(line, ' '), NULL, 10) == status.stx_mnt_id) {
+			errno = EINVAL;
+			return -1;
+		}
+	return 0;
+}
+
 /* A read-only mount still leads to the sockets and FIFOs in it. An overlay has copies instead. */
 static int overlay(const struct stage *stage, const struct share *share, int tree)
 {
 	char options[96];
 
-	snprintf(options, sizeof options, "lowerdir=%s:%s", path_of_fd(tree).text,
-		 path_of_fd(stage->empty).text);
-	if (mount("overlay", share->place, "overlay", MS_RDONLY | MS_NOSUID | MS_NODEV, options) ==
-	    0)
+	snprintf(options, sizeof options, "lowerdir=self/fd/%d:self/fd/%d", tree, stage->empty);
+	if ((!stage->borrowed || check_no_mount_below(stage->proc, tree) == 0) &&
+	    fchdir(stage->proc) == 0 &&
+	    mount("overlay", share->place, "overlay", MS_RDONLY | MS_NOSUID | MS_NODEV, options) ==
+		    0 &&
+	    chdir("/") == 0)
 		return 0;
 	return error_set(errno,
 			 "cannot show the working directory without its sockets and FIFOs: %s. Add "
@@ -244,10 +278,12 @@ static int replace_with_copy(int *tree, const struct view *view, const struct sh
 			     const struct identity *identity, int scratch)
 {
 	AUTO_CLOSE int original = fd_take(tree);
-	AUTO_CLOSE int copy = workdir_copy(view, share, identity, original, scratch);
+	AUTO_CLOSE int copy = -1;
+	int r = identity_empower(identity, POWER_NONE);
 
-	if (copy < 0)
-		return copy;
+	if (r < 0 || (r = copy = workdir_copy(view, share, identity, original, scratch)) < 0 ||
+	    (r = identity_empower(identity, POWER_BUILD)) < 0)
+		return r;
 	*tree = clone_tree(copy, 0, INERT & ~MOUNT_ATTR_RDONLY);
 	return *tree < 0 ? error_errno("cannot show the copy of %s", share->source) : 0;
 }
@@ -267,7 +303,7 @@ static int make_blank(int scratch, size_t number)
 }
 
 int shares_attach(const struct view *view, const struct identity *identity, const int *trees,
-		  int scratch)
+		  int scratch, int proc)
 {
 	AUTO_CLOSE int empty = -1;
 	AUTO_CLOSE int null = -1;
@@ -281,7 +317,8 @@ int shares_attach(const struct view *view, const struct identity *identity, cons
 	    (null = open_place(AT_FDCWD, "/dev/null")) < 0 || fstat(empty, &root_status) < 0 ||
 	    fstat(scratch, &scratch_status) < 0)
 		return error_errno("cannot use the box's root");
-	stage = (struct stage){empty, null, {root_status.st_dev, scratch_status.st_dev}};
+	stage = (struct stage){
+		empty, null, {root_status.st_dev, scratch_status.st_dev}, proc, identity->borrowed};
 	for (size_t i = 0; r >= 0 && i < view->count; i++) {
 		AUTO_CLOSE int tree = trees[i];
 

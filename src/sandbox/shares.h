@@ -9,4 +9,4 @@ int shares_open(const struct view *view, const struct identity *identity, int *t
 
 /* In the new root, where no link can lead out. Closes the trees. */
 int shares_attach(const struct view *view, const struct identity *identity, const int *trees,
-		  int scratch);
+		  int scratch, int proc);

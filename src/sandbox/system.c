@@ -258,12 +258,12 @@ static bool lists(const char *controllers, const char *name)
 }
 
 /* Java wants the other three to be mounted as well. They lie covered, under the memory's. */
-static int show_v1(void)
+static int show_v1(int proc)
 {
 	char text[4096], *rest = text, *line;
 	const char *memory = NULL;
 	size_t covered = 0;
-	int r = io_read_text_at(AT_FDCWD, "/proc/self/cgroup", text, sizeof text);
+	int r = io_read_text_at(proc, "self/cgroup", text, sizeof text);
 
 	while (r >= 0 && (line = strsep(&rest, "\n"))) {
 		const char *controllers = strsep(&line, ":") && line ? strsep(&line, ":") : "";
@@ -278,9 +278,9 @@ static int show_v1(void)
 	return r < 0 ? r : mount_hierarchy("cgroup", V1_MEMORY, memory ?: "memory");
 }
 
-int system_show_cgroup(enum stint_enforcer by)
+int system_show_cgroup(enum stint_enforcer by, int proc)
 {
-	int r = by == STINT_BY_CGROUP1   ? show_v1()
+	int r = by == STINT_BY_CGROUP1   ? show_v1(proc)
 		: by == STINT_BY_CGROUP2 ? mount_hierarchy("cgroup2", CGROUP, NULL)
 					 : 0;
 

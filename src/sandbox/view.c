@@ -368,6 +368,17 @@ bool view_keeps(const struct view *view)
 	return !view->start || !lies_in_the_hosts(view, view->start);
 }
 
+void view_pack_share(const struct share *share, struct buffer *to)
+{
+	const struct stat *status = &share->status;
+	const uint64_t numbers[] = {share->kind,    status->st_dev, status->st_ino, status->st_rdev,
+				    status->st_uid, status->st_gid, status->st_mode};
+
+	buffer_put(to, numbers, sizeof numbers);
+	buffer_put_string(to, share->source);
+	buffer_put_string(to, share->place);
+}
+
 void view_pack(const struct view *view, struct buffer *to)
 {
 	struct stat etc = {0};
@@ -378,14 +389,6 @@ void view_pack(const struct view *view, struct buffer *to)
 	/* Files such as ld.so.cache are replaced by renaming, which a mount does not follow. */
 	stat("/etc", &etc);
 	buffer_put(to, &etc.st_mtim, sizeof etc.st_mtim);
-	for (const struct share *share = view->shares; share < view->shares + view->count;
-	     share++) {
-		const struct stat *status = &share->status;
-		const uint64_t numbers[] = {share->kind,    status->st_dev, status->st_ino,
-					    status->st_uid, status->st_gid, status->st_mode};
-
-		buffer_put(to, numbers, sizeof numbers);
-		buffer_put_string(to, share->source);
-		buffer_put_string(to, share->place);
-	}
+	for (size_t i = 0; i < view->count; i++)
+		view_pack_share(&view->shares[i], to);
 }

@@ -24,6 +24,7 @@ struct share {
 	char *source; /* on the host; absolute, and free of links */
 	char *place;  /* in the box */
 	struct stat status;
+	bool pinned; /* it must still be the file that has this status */
 };
 
 struct view {
@@ -73,3 +74,4 @@ bool view_has(const struct view *view, enum share_kind kind);
 bool view_keeps(const struct view *view);
 /* Equal bytes mean that a box built from one view serves for the other. */
 void view_pack(const struct view *view, struct buffer *to);
+void view_pack_share(const struct share *share, struct buffer *to);

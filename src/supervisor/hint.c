@@ -111,12 +111,14 @@ static bool about_denials(const struct stint_report *report, struct buffer *to)
 
 static bool about_writing(const struct run *run, struct buffer *to)
 {
-	if (!run->box->page->outcome.may_want_to_write ||
-	    !view_has(&run->plan.blueprint.view, SHARE_DEFAULT))
+	if (!run->clues.may_want_to_write || !view_has(&run->plan.blueprint.view, SHARE_DEFAULT))
 		return false;
 	buffer_printf(
 		to,
 		"the working directory is read-only in the box; if the program must write there, add --rw .");
+	/* Any complaint passes for one about writing, and CUDA's is the likeliest other. */
+	if (!run->request->spec.gpu && access("/dev/nvidiactl", F_OK) == 0)
+		buffer_printf(to, "; if it needs a GPU, add --gpu 0");
 	return true;
 }
 
@@ -127,7 +129,7 @@ char *hint_for(const struct run *run, const struct stint_report *report)
 
 	if (run->request->spec.no_sandbox)
 		return NULL;
-	if (run->box->page->exec_errno == ENOENT)
+	if (run->clues.exec_errno == ENOENT)
 		found = about_the_exec(run, &text);
 	else if (report->verdict == STINT_SYSCALL)
 		found = about_denials(report, &text);

@@ -60,8 +60,10 @@ static int on_placed(void *data)
 {
 	struct job *job = data;
 
-	if (job->runs[INTERACTOR])
+	if (job->runs[INTERACTOR] && !job->started[INTERACTOR]) {
+		job->runs[INTERACTOR]->company.accompanies = job->runs[PROGRAM]->number;
 		start_judge(job, INTERACTOR);
+	}
 	return error_recall(&job->failure);
 }
 
@@ -71,6 +73,14 @@ static void on_suspended(void *data, uint64_t at_ns)
 
 	if (job->owner->suspended)
 		job->owner->suspended(job->owner, at_ns);
+}
+
+static void on_queued(void *data, uint64_t place)
+{
+	struct job *job = data;
+
+	if (job->owner->queued)
+		job->owner->queued(job->owner, place);
 }
 
 /* Moves a judge's report into the program's. */
@@ -207,7 +217,7 @@ static void on_done(void *data, const struct run *run, int result, struct stint_
 		error_keep(&job->failure,
 			   part == PROGRAM ? result : error_wrap(result, "--interactor"));
 	else if (run->launched)
-		keep_files(job, part, run->box->scratch);
+		keep_files(job, part, run->scratch);
 	if (job->started[INTERACTOR] && part != CHECKER)
 		end_conversation(job, part);
 	release(job);
@@ -236,12 +246,13 @@ static int plan(struct job *job)
 				      &job->runs[PROGRAM]->plan.blueprint.view)) < 0 ||
 	    (r = plan_judge(job, INTERACTOR)) < 0)
 		return r;
+	job->runs[PROGRAM]->company.expects = job->runs[INTERACTOR] != NULL;
 	return plan_judge(job, CHECKER);
 }
 
 void job_start(struct supervisor *supervisor, struct request *request, struct job_owner *owner)
 {
-	static const struct run_hooks hooks = {on_placed, on_suspended, on_done};
+	static const struct run_hooks hooks = {on_placed, on_suspended, on_queued, on_done};
 	struct job *job = malloc(sizeof *job);
 	int r;
 

@@ -6,8 +6,6 @@
 #include "model/policy.h"
 #include "sandbox/gpu.h"
 
-#define DEFAULT_PIDS 1024
-
 /* Without a sandbox the program starts in the request's directory, so that one is replaced. */
 static int enter_host_directory(struct request *request, const char *path)
 {
@@ -81,7 +79,10 @@ int plan_box(struct request *request, bool foreground, struct plan *plan)
 	    plan->program_error != -EACCES)
 		return plan->program_error;
 	blueprint->view.pinned = request->papers;
-	return finish_view(request, plan);
+	plan->return_scratch = spec->collect || request->papers;
+	r = finish_view(request, plan);
+	plan->may_be_prepared = !foreground && view_keeps(&blueprint->view);
+	return r;
 }
 
 static int refuse(const char *what, const struct cgroups_feature *feature)
@@ -136,7 +137,7 @@ int plan_limits(const struct request *request, const struct yard *yard, struct p
 	terms->stack_bytes = spec->stack_bytes;
 	terms->counters = spec->counters;
 	terms->task_rlimit = by->pids == STINT_BY_RLIMIT ? task_rlimit(plan) : 0;
-	if (spec->no_sandbox)
+	if (spec->no_sandbox || plan->filter.size > 0)
 		return 0;
 	return policy_load(spec, support->cpus.by ? 0 : FILTER_FIX_PLACEMENT, &plan->filter);
 }
@@ -144,7 +145,24 @@ int plan_limits(const struct request *request, const struct yard *yard, struct p
 void plan_free(struct plan *plan)
 {
 	view_free(&plan->blueprint.view);
+	visit_free(&plan->blueprint.visit);
 	buffer_free(&plan->filter);
+}
+
+static void pack_visit(const struct blueprint *blueprint, struct buffer *to)
+{
+	const struct visit *visit = &blueprint->visit;
+	struct stat mounts = {0}, network = {0};
+
+	if (!visit->active)
+		return;
+	to->failed |= fstat(visit->mounts, &mounts) < 0 ||
+		      (visit->network >= 0 && fstat(visit->network, &network) < 0);
+	buffer_put(to,
+		   (uint64_t[]){mounts.st_ino, network.st_ino, visit->umask,
+				blueprint->identity.gid, visit->group_count},
+		   5 * sizeof(uint64_t));
+	buffer_put(to, visit->groups, visit->group_count * sizeof *visit->groups);
 }
 
 void plan_pack(const struct plan *plan, struct buffer *to)
@@ -161,5 +179,6 @@ void plan_pack(const struct plan *plan, struct buffer *to)
 
 	buffer_put(to, numbers, sizeof numbers);
 	buffer_put(to, plan->filter.data, plan->filter.size);
+	pack_visit(&plan->blueprint, to);
 	view_pack(&plan->blueprint.view, to);
 }

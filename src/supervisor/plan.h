@@ -4,6 +4,8 @@
 #include "box/box.h"
 #include "sandbox/command.h"
 
+#define DEFAULT_PIDS 1024
+
 struct plan {
 	struct blueprint blueprint;
 	struct stream_plan streams;
@@ -11,9 +13,11 @@ struct plan {
 	int program_error; /* from command_find */
 
 	int gpu; /* the minor number of its device, or -1 */
+	bool return_scratch;
+	bool may_be_prepared;
 
 	struct terms terms;
-	struct buffer filter;
+	struct buffer filter; /* stintd's client brings that of a policy file */
 	struct stint_enforced_by enforced_by;
 };
 

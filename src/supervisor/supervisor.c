@@ -15,24 +15,23 @@ static void on_leases_changed(void *data)
 
 static int start(struct supervisor *supervisor)
 {
-	struct yard *yard = &supervisor->yard;
+	struct yard *yard = &supervisor->estate.yard;
 	int r;
 
 	/* If it is ignored, no child can be waited for. */
 	signal(SIGCHLD, SIG_DFL);
 	if ((r = limits_raise_files()) < 0 || (r = rundir_fd()) < 0 ||
-	    (r = yard->loop = loop_new()) < 0 || (r = cgroups_open(&yard->cgroups)) < 0 ||
-	    (r = leases_open(&supervisor->leases)) < 0)
+	    (r = yard->loop = loop_new()) < 0 || supervisor->service)
+		return MIN(r, 0);
+	if ((r = yard_open(yard)) < 0 || (r = leases_open(&supervisor->leases)) < 0)
 		return r;
 	supervisor->holdings.leases = supervisor->leases;
 	supervisor->holdings.loop = yard->loop;
-	/* Without BPF, each init holds the limits alone, and the reports say so. */
-	if ((r = watch_open(&yard->watch)) < 0)
-		error_keep(&yard->no_watch, r);
-	return supervisor->role == SUPERVISOR_SERVICE ? pool_new(yard, &supervisor->pool) : 0;
+	return supervisor->role == SUPERVISOR_SERVICE ? pool_new(yard, &supervisor->estate.pool)
+						      : 0;
 }
 
-int supervisor_new(enum supervisor_role role, struct supervisor **ret)
+int supervisor_new(enum supervisor_role role, const char *service, struct supervisor **ret)
 {
 	struct supervisor *supervisor = malloc(sizeof *supervisor);
 	int r;
@@ -40,7 +39,8 @@ int supervisor_new(enum supervisor_role role, struct supervisor **ret)
 	if (!supervisor)
 		return error_no_memory();
 	*supervisor = (struct supervisor){.role = role,
-					  .yard.loop = -1,
+					  .service = service,
+					  .estate.yard.loop = -1,
 					  .leases_changed = {-1, on_leases_changed, supervisor}};
 	TAILQ_INIT(&supervisor->waiting);
 	TAILQ_INIT(&supervisor->jobs);
@@ -54,16 +54,16 @@ int supervisor_new(enum supervisor_role role, struct supervisor **ret)
 
 int supervisor_loop(const struct supervisor *supervisor)
 {
-	return supervisor->yard.loop;
+	return supervisor->estate.yard.loop;
 }
 
 int supervisor_step(struct supervisor *supervisor)
 {
-	int r = loop_step(supervisor->yard.loop,
-			  supervisor->pool ? pool_expire(supervisor->pool) : NEVER);
+	int r = loop_step(supervisor->estate.yard.loop,
+			  supervisor->estate.pool ? pool_expire(supervisor->estate.pool) : NEVER);
 
 	while (supervisor->retry)
-		runs_retry(supervisor);
+		local_retry(supervisor);
 	return r;
 }
 
@@ -71,18 +71,18 @@ void supervisor_free(struct supervisor *supervisor)
 {
 	if (!supervisor)
 		return;
-	pool_free(pointer_take(&supervisor->pool));
+	pool_free(pointer_take(&supervisor->estate.pool));
 	jobs_cancel_all(supervisor);
 	/* If even waiting fails, the boxes end with this process. */
-	for (int failures = 0; supervisor->yard.box_count > 0;
+	for (int failures = 0;
+	     supervisor->estate.yard.box_count > 0 || !TAILQ_EMPTY(&supervisor->jobs);
 	     failures += supervisor_step(supervisor) < 0)
 		if (failures > 1)
 			return;
 	holdings_close(&supervisor->holdings);
 	if (supervisor->leases)
 		leases_close(supervisor->leases);
-	watch_close(supervisor->yard.watch);
-	cgroups_close(supervisor->yard.cgroups);
-	fd_close(&supervisor->yard.loop);
+	yard_close(&supervisor->estate.yard);
+	fd_close(&supervisor->estate.yard.loop);
 	free(supervisor);
 }

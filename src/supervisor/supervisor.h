@@ -19,10 +19,13 @@ struct job_owner {
 	void (*done)(struct job_owner *owner, int result, struct stint_report *report);
 	/* The program has the terminal, and stopped as for Ctrl-Z. May be NULL. */
 	void (*suspended)(struct job_owner *owner, uint64_t at_ns);
+	/* stintd has it wait, at this place from 1. May be NULL. */
+	void (*queued)(struct job_owner *owner, uint64_t place);
 	struct job *job; /* NULL before job_start, and from the call of `done` */
 };
 
-int supervisor_new(enum supervisor_role role, struct supervisor **ret);
+/* With a socket's path, which must outlast it, it only plans, and that stintd runs the boxes. */
+int supervisor_new(enum supervisor_role role, const char *service, struct supervisor **ret);
 /* Cancels every job, and returns when every box is gone. Takes NULL. */
 void supervisor_free(struct supervisor *supervisor);
 

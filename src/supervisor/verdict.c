@@ -49,6 +49,11 @@ static bool out_of_memory(const struct run *run, const struct outcome *outcome,
 	if (outcome->oom == GROUP_OOM_OWN)
 		return decide(report, STINT_MEMORY, STATUS_SIGNALLED + SIGKILL,
 			      "memory limit of %s reached", SIZE(limit));
+	if (outcome->oom == GROUP_OOM_OUTSIDE && run->plan.blueprint.visit.active)
+		return decide(
+			report, STINT_ERROR, STATUS_ERROR,
+			"killed for lack of memory before the box reached its limit of %s: your boxes together reached the memory quota, or the machine is full. With --memory, a job waits for its share",
+			SIZE(limit));
 	if (outcome->oom == GROUP_OOM_OUTSIDE)
 		return decide(
 			report, STINT_ERROR, STATUS_ERROR,
@@ -97,9 +102,6 @@ static bool ended_by_itself(const struct run *run, const struct outcome *outcome
 
 	if (status == 0)
 		return decide(report, STINT_OK, 0, "exited with status 0");
-	if (signal > 0 && (signal == run->terminal_signal || signal == run->cancel_signal ||
-			   (signal == SIGKILL && run->cancel_signal)))
-		return cancelled(report, run->cancel_signal ?: signal);
 	/* Without a listener the kernel does the killing, and does not say for which call. */
 	if (signal == SIGSYS && report->denied_count < 0)
 		return decide(report, STINT_SYSCALL, status, "the policy forbids a system call");
@@ -183,9 +185,10 @@ static int add_figures(const struct run *run, const struct outcome *outcome,
 	if (run->box->page->slot)
 		report->enforced_by.time = report->enforced_by.cpu_time = STINT_BY_BPF;
 
-	placement->cpus = list_members(lease_cpus(run->holding->lease), &placement->cpu_count);
-	placement->nodes = list_members(lease_nodes(run->holding->lease), &placement->node_count);
-	placement->exclusive = lease_exclusive(run->holding->lease);
+	placement->cpus = list_members(&run->site.cpus, &placement->cpu_count);
+	placement->nodes = list_members(&run->site.nodes, &placement->node_count);
+	placement->exclusive = run->site.exclusive;
+	placement->reserved = run->site.reserved;
 	if (!placement->cpus || !placement->nodes ||
 	    (denied_size && !(report->denied = malloc(denied_size))))
 		return error_no_memory();
@@ -214,7 +217,7 @@ static bool judge(const struct run *run, struct stint_report *report)
 
 int verdict_report(const struct run *run, int failure, struct stint_report *ret)
 {
-	const struct page *page = run->launched ? run->box->page : NULL;
+	const struct page *page = run->launched && run->box ? run->box->page : NULL;
 	int r = 0;
 
 	ret->queued_ns = (int64_t)run->queued_ns;
@@ -228,9 +231,20 @@ int verdict_report(const struct run *run, int failure, struct stint_report *ret)
 		 (r = add_figures(run, &page->outcome, ret)) >= 0)
 		judge(run, ret);
 	ret->command = strv_copy(run->request->command);
-	if (r < 0 || !ret->message || !ret->command)
-		return error_no_memory();
-	if (page && failure >= 0)
-		ret->hint = hint_for(run, ret);
-	return 0;
+	return r < 0 || !ret->message || !ret->command ? error_no_memory() : 0;
+}
+
+void verdict_heed_caller(const struct run *run, struct stint_report *report)
+{
+	const enum stint_verdict verdict = report->verdict;
+	const int signal = report->signal;
+	const bool by_itself =
+		verdict == STINT_SIGNAL || verdict == STINT_PIDS || verdict == STINT_DISK;
+
+	if (verdict == STINT_CANCELLED && run->cancel_signal)
+		report->exit_status = STATUS_SIGNALLED + run->cancel_signal;
+	else if (by_itself && signal > 0 &&
+		 (signal == run->terminal_signal || signal == run->cancel_signal ||
+		  (signal == SIGKILL && run->cancel_signal)))
+		cancelled(report, run->cancel_signal ?: signal);
 }

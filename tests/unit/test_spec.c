@@ -1,3 +1,4 @@
+#include "model/service.h"
 #include "model/spec.h"
 #include "refusal.h"
 
@@ -72,11 +73,16 @@ UNIT_TEST(contradictions_are_refused)
 
 UNIT_TEST(the_option_overrides_the_supervisor_of_the_environment)
 {
+	const char *path;
+
 	setenv("STINT_SUPERVISOR", "elsewhere", 1);
-	assert_refused(spec_check_supervisor(NULL), "STINT_SUPERVISOR: \"elsewhere\"");
-	assert_int_equal(spec_check_supervisor("private"), 0);
+	assert_refused(service_choose(NULL, &path), "STINT_SUPERVISOR: \"elsewhere\"");
+	assert_int_equal(service_choose("private", &path), 0);
+	assert_null(path);
+	setenv("STINT_SUPERVISOR", "system", 1);
+	assert_int_equal(service_choose(NULL, &path), 0);
+	assert_string_equal(path, SERVICE_SOCKET);
 	unsetenv("STINT_SUPERVISOR");
-	assert_int_equal(spec_check_supervisor(NULL), 0);
 }
 
 static int unpack(const struct buffer *packed, size_t size, struct stint_spec *ret)

@@ -1,0 +1,235 @@
+/* A tenant's job, from its order to its answer. */
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/strv.h"
+#include "daemon/daemon.h"
+#include "model/report.h"
+
+/* Init holds the limits. These are for one that its tenant has stopped, or made wait for ever. */
+#define PATIENCE (30 * STINT_SEC)
+#define PATIENCE_AFTER_CANCEL (2 * STINT_SEC)
+#define PATIENCE_FOR_RECORDER (60 * STINT_SEC)
+
+/* The client has the command, which can be long. */
+static void answer(const struct booking *booking, const struct run *run,
+		   struct stint_report *report)
+{
+	AUTO_BUFFER struct buffer body = {0};
+
+	strv_free(&report->command);
+	buffer_put(&body, &run->clues, sizeof run->clues);
+	report_pack(report, &body);
+	line_answer(booking->line, SERVICE_REPORT, &body, run->scratch);
+}
+
+static void on_done(void *data, const struct run *run, int result, struct stint_report *report)
+{
+	struct booking *booking = data;
+	struct tenant *tenant = booking->tenant;
+
+	status_audit(booking, result, report);
+	if (result < 0)
+		line_refuse(booking->line, result);
+	else
+		answer(booking, run, report);
+	if (booking->grant) {
+		grant_leave(booking);
+	} else {
+		TAILQ_REMOVE(&tenant->queue, booking, link);
+		tenant->queue_length--;
+	}
+	tenant->daemon->must_arbitrate = true;
+	tenant->last_active_ns = clock_now();
+	tenant->question_bytes -= booking->request->storage.size;
+	request_free(booking->request);
+	placement_free(&booking->placement);
+	free(booking);
+}
+
+static void on_suspended(void *data, uint64_t at_ns)
+{
+	line_tell(((struct booking *)data)->line, SERVICE_SUSPENDED, at_ns, true);
+}
+
+/* Each running job that said it would have one may bring one. */
+static bool claim_company(const struct booking *booking)
+{
+	const struct run *run = booking->run;
+	const struct booking *other;
+
+	TAILQ_FOREACH (other, &booking->tenant->running, link)
+		if (other->number == run->company.accompanies && other->run->company.expects &&
+		    !run->company.expects && !booking->request->worker.seat &&
+		    !booking->placement.exclusive) {
+			other->run->company.expects = false;
+			return true;
+		}
+	return false;
+}
+
+static void enqueue(struct booking *booking)
+{
+	struct tenant *tenant = booking->tenant;
+	struct run *run = booking->run;
+	int r;
+
+	TAILQ_INSERT_TAIL(&tenant->queue, booking, link);
+	tenant->queue_length++;
+	r = admission_check(booking);
+	booking->accompanies = r >= 0 && claim_company(booking);
+	if (r < 0) {
+		run_finish(run, r);
+		return;
+	}
+	if (booking->accompanies || grant_of_seat(booking)) {
+		TAILQ_REMOVE(&tenant->queue, booking, link);
+		TAILQ_INSERT_HEAD(&tenant->queue, booking, link);
+	}
+	run->waiting_since = clock_now();
+	tenant->arriving = booking->number;
+	arbiter_run(tenant->daemon);
+	tenant->arriving = 0;
+	/* The newest is the one that is too many, unless it has started. */
+	if (tenant->queue_length > tenant->quota.queue &&
+	    TAILQ_LAST(&tenant->queue, bookings)->number == tenant->last_number)
+		run_finish(
+			TAILQ_LAST(&tenant->queue, bookings)->run,
+			error_set(
+				EDQUOT,
+				"your quota of waiting jobs is used up: queue = %u. Try again when some have started",
+				tenant->quota.queue));
+}
+
+void booking_open(struct line *line, size_t offset)
+{
+	static const struct run_hooks hooks = {.suspended = on_suspended, .done = on_done};
+	struct tenant *tenant = line->tenant;
+	struct booking *booking = calloc(1, sizeof *booking);
+	struct run *run = run_blank(&tenant->estate);
+	const size_t size = line->question.size;
+	int r = booking && run ? order_unpack(&line->question, offset, &run->request, &run->plan,
+					      &run->company)
+			       : error_no_memory();
+
+	if (r < 0) {
+		tenant->question_bytes -= size - line->question.size;
+		run_free(run);
+		free(booking);
+		line_refuse(line, r);
+		return;
+	}
+	*booking = (struct booking){.line = line,
+				    .tenant = tenant,
+				    .number = ++tenant->last_number,
+				    .request = run->request,
+				    .run = run};
+	line->booking = booking;
+	run->request->connection = line->source.fd;
+	run->hooks = &hooks;
+	run->data = booking;
+	enqueue(booking);
+}
+
+static void fill_in_defaults(struct stint_spec *spec, const struct quota *quota)
+{
+	spec->time_ns = MIN(spec_wall_limit(spec) ?: NEVER, quota->time_ns);
+	/* Below the quota, so that one box that forks without end leaves room for the next. */
+	spec->pids = spec->pids ?: MAX(MIN(DEFAULT_PIDS, quota->pids / 2), 1);
+}
+
+static uint64_t patience_for_recorder(const struct stint_spec *spec)
+{
+	return spec->trace || spec->profile ? PATIENCE_FOR_RECORDER : 0;
+}
+
+void booking_launch(struct booking *booking)
+{
+	struct stint_spec *spec = &booking->request->spec;
+	struct run *run = booking->run;
+	const uint64_t now = clock_now();
+	int r;
+
+	run->queued_ns =
+		booking->number == booking->tenant->arriving ? 0 : now - run->waiting_since;
+	run->waiting_since = 0;
+	fill_in_defaults(spec, &booking->tenant->quota);
+	booking->give_up_ns = booking->request->worker.seat ? NEVER
+							    : now + spec->time_ns + PATIENCE +
+								      patience_for_recorder(spec);
+	if (booking->told_place || run->company.expects)
+		line_tell(booking->line, SERVICE_PLACED, booking->number, false);
+	if ((r = peer_visit(&booking->line->credentials, &run->plan)) < 0 ||
+	    (r = tenant_house(booking->tenant)) < 0 ||
+	    (r = plan_limits(booking->request, &run->estate->yard, &run->plan)) < 0 ||
+	    (r = launch_run(run)) < 0)
+		run_finish(run, r);
+}
+
+void booking_cancel(struct booking *booking)
+{
+	booking->give_up_ns =
+		MIN(booking->give_up_ns, clock_now() + PATIENCE_AFTER_CANCEL +
+						 patience_for_recorder(&booking->request->spec));
+	run_cancel(booking->run, SIGTERM);
+}
+
+void bookings_review(struct tenant *tenant)
+{
+	struct booking *next = TAILQ_FIRST(&tenant->queue), *booking;
+
+	while ((booking = next)) {
+		int r = admission_check(booking);
+
+		next = TAILQ_NEXT(booking, link);
+		if (r < 0)
+			run_finish(booking->run, r);
+	}
+	tenant->daemon->must_arbitrate = true;
+}
+
+static void tell_places(struct tenant *tenant)
+{
+	struct booking *booking;
+	size_t before = 0;
+
+	TAILQ_FOREACH (booking, &tenant->queue, link) {
+		const uint64_t place = arbiter_place(tenant, before++);
+
+		if (place != booking->told_place &&
+		    clock_now() - booking->run->waiting_since >= TICK &&
+		    line_tell(booking->line, SERVICE_QUEUED, place, true))
+			booking->told_place = place;
+	}
+}
+
+/* A worker has no end of its own, so it keeps its cores only while it is used, or nobody waits. */
+static void press_worker(struct booking *booking, uint64_t now)
+{
+	if (now - booking->grant->since_ns <= booking->tenant->quota.time_ns) {
+		box_ask_to_yield(booking->run->box);
+		return;
+	}
+	booking->grant->seat = 0;
+	booking_cancel(booking);
+}
+
+void bookings_tick(struct tenant *tenant)
+{
+	const bool pressed = tenant->daemon->draining || arbiter_others_wait(tenant);
+	struct booking *next = TAILQ_FIRST(&tenant->running), *booking;
+	const uint64_t now = clock_now();
+
+	while ((booking = next)) {
+		next = TAILQ_NEXT(booking, link);
+		if (now >= booking->give_up_ns)
+			run_finish(
+				booking->run,
+				error_set(
+					ETIMEDOUT,
+					"stintd ended the box, whose init was stopped, or stuck on a file"));
+		else if (pressed && booking->request->worker.seat)
+			press_worker(booking, now);
+	}
+	tell_places(tenant);
+}

@@ -1,0 +1,193 @@
+/*
+ * stintd. A *line* is a client's connection. A *booking* is the job that came over one, and a
+ * *grant* is the cores that it runs on. Everything belongs to a tenant, which is a uid.
+ */
+#pragma once
+
+#include "cgroup/nest.h"
+#include "daemon/config.h"
+#include "host/placement.h"
+#include "model/service.h"
+#include "supervisor/run.h"
+
+/* How often deadlines, places and idleness are looked at, while there is anything to look at. */
+#define TICK (100 * STINT_MSEC)
+/* Jobs with no placement option that share one core. More would stretch them all too far. */
+#define SHARERS_MAX 8
+
+struct credentials {
+	struct ucred peer;
+	gid_t *groups; /* the supplementary ones, and then the primary */
+	size_t group_count;
+};
+
+struct tenant {
+	struct daemon *daemon;
+	LIST_ENTRY(tenant) link;
+	struct credentials credentials; /* of its latest question */
+	struct quota quota;             /* with no default left in it */
+
+	/* The outer has the memory quota, and the inits. The inner has the pids quota, and the
+	 * boxes. */
+	struct nest outer, inner;
+	struct group lodging;
+	uint64_t limited_bytes; /* this and the next: what those hold now */
+	uint32_t limited_pids;
+	struct estate estate;
+
+	LIST_HEAD(, line) lines;
+	TAILQ_HEAD(bookings, booking) queue, running;
+	size_t line_count, queue_length, question_bytes;
+	uint64_t last_number, last_active_ns;
+	uint64_t arriving; /* the number of the job that has not had to wait yet, or 0 */
+
+	/* What its grants add up to. */
+	uint32_t cores, boxes;
+	uint64_t memory_bytes;
+	uint64_t last_grant_ns;
+	bool awaits_others; /* its next job needs cores that other tenants have */
+	bool had_turn;      /* in the arbiter's present round */
+};
+
+struct line {
+	struct tenant *tenant;
+	LIST_ENTRY(line) link;
+	struct source source;
+	struct credentials credentials;
+	struct buffer question;
+	uint64_t hang_up_ns; /* 0 once the question is whole */
+	struct booking *booking;
+};
+
+struct grant {
+	cpu_set_t cores;
+	struct site site;
+	bool owns;
+	uint32_t boxes;
+	uint64_t memory_bytes;
+	int gpu;
+	uint64_t seat; /* of the workers that share it, or 0 */
+	uint64_t since_ns;
+	unsigned users;
+};
+
+struct booking {
+	struct line *line;
+	struct tenant *tenant;
+	TAILQ_ENTRY(booking) link; /* in the tenant's queue until it has a grant */
+	uint64_t number;
+	struct request *request;
+	struct run *run;
+	struct placement placement;
+	struct grant *grant;
+	bool accompanies; /* it starts at once, beside a running job */
+	uint64_t told_place;
+	uint64_t give_up_ns;
+};
+
+/* A physical core, which never has two tenants. */
+struct core {
+	struct tenant *tenant; /* NULL while it is idle */
+	uint32_t grants;
+	uint32_t owners;
+	const struct grant *founder; /* the first since it was idle, while that lasts */
+};
+
+struct daemon {
+	struct yard yard;
+	struct config *config;
+	struct topology topology;
+	struct caller own;
+	cpu_set_t cpus;     /* for jobs */
+	cpu_set_t workshop; /* where the daemon and the boxes that it prepares run now */
+	struct nest partition;
+	bool reserved; /* the kernel keeps other processes off the job CPUs */
+
+	struct source listener;
+	bool deaf; /* out of descriptors, until the next tick */
+	bool draining;
+	LIST_HEAD(, tenant) tenants;
+	struct buffer undertakers; /* pids */
+
+	bool must_arbitrate;
+	struct core cores[CPU_SETSIZE];
+	bool gpus_held[UINT8_MAX];
+};
+
+/* peer.c */
+
+int peer_identify(int connection, struct credentials *ret);
+int peer_copy(const struct credentials *from, struct credentials *to);
+/* Completes a plan with the peer's identity and namespaces. */
+int peer_visit(const struct credentials *credentials, struct plan *plan);
+
+/* tenant.c */
+
+/* NULL if memory ran out. */
+struct tenant *tenant_get(struct daemon *daemon, uid_t uid);
+struct tenant *tenant_find(const struct daemon *daemon, uid_t uid);
+/* After a change of its credentials or of the configuration. */
+void tenant_refresh_quota(struct tenant *tenant);
+/* Makes its cgroups, or brings their limits up to date. */
+int tenant_house(struct tenant *tenant);
+/* Gives up what it has not used for a while, or all. Gives whether anything is left. */
+bool tenant_tidy(struct tenant *tenant, bool all);
+void tenant_free(struct tenant *tenant);
+
+/* line.c */
+
+void lines_accept(void *daemon);
+/* Sends what the client may miss. Gives whether it did. */
+bool line_tell(const struct line *line, enum service_message type, uint64_t value,
+	       bool unless_unread);
+/* Each ends the line's question. The second sends the current error. */
+void line_answer(struct line *line, enum service_message type, const struct buffer *body, int fd);
+void line_refuse(struct line *line, int error);
+/* Closes the lines that have been silent too long, or all that have no booking. */
+void lines_tidy(struct tenant *tenant, bool all);
+/* Gives whether any is left. */
+bool undertakers_reap(struct daemon *daemon);
+
+/* admission.c */
+
+/* Refuses what the quota can never give, and plans the placement. */
+int admission_check(struct booking *booking);
+
+/* booking.c */
+
+/* Takes over the line's question. Answers the line, now or later. */
+void booking_open(struct line *line, size_t offset);
+/* Once it has a grant. */
+void booking_launch(struct booking *booking);
+void booking_cancel(struct booking *booking);
+/* Refuses the waiting jobs that no longer fit, or all while draining. */
+void bookings_review(struct tenant *tenant);
+void bookings_tick(struct tenant *tenant);
+
+/* grant.c */
+
+/* The grant of other workers of its seat, or NULL. */
+struct grant *grant_of_seat(const struct booking *booking);
+/* How many count against the quota. An interactor counts with its program. */
+uint32_t grant_boxes(const struct booking *booking);
+/* Gives it these cores, or a share in this seat's grant, and moves it out of the queue. */
+int grant_give(struct booking *booking, const cpu_set_t *cores);
+void grant_join(struct booking *booking, struct grant *grant);
+void grant_leave(struct booking *booking);
+/* Moves the daemon off the jobs' cores, or if there is no other, to these. */
+void grants_keep_off(struct daemon *daemon, const cpu_set_t *last_resort);
+
+/* arbiter.c */
+
+/* Launches every job whose turn it is. */
+void arbiter_run(struct daemon *daemon);
+/* Of the job that has so many of its tenant's before it. The first place is 1. */
+uint64_t arbiter_place(const struct tenant *tenant, size_t before);
+bool arbiter_others_wait(const struct tenant *tenant);
+
+/* status.c */
+
+void status_answer(struct line *line);
+void status_cancel(struct line *line, struct reader *question);
+/* With a negative errno there is no report, and the current error says why. */
+void status_audit(const struct booking *booking, int result, const struct stint_report *report);

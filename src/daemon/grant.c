@@ -1,0 +1,133 @@
+/* The books of who holds which core. */
+#include "base/clock.h"
+#include "daemon/daemon.h"
+
+struct grant *grant_of_seat(const struct booking *booking)
+{
+	const uint64_t seat = booking->request->worker.seat;
+	const struct booking *other;
+
+	TAILQ_FOREACH (other, &booking->tenant->running, link)
+		if (seat && other->grant->seat == seat)
+			return other->grant;
+	return NULL;
+}
+
+void grant_join(struct booking *booking, struct grant *grant)
+{
+	struct tenant *tenant = booking->tenant;
+
+	TAILQ_REMOVE(&tenant->queue, booking, link);
+	tenant->queue_length--;
+	TAILQ_INSERT_TAIL(&tenant->running, booking, link);
+	booking->grant = grant;
+	booking->run->site = grant->site;
+	grant->users++;
+}
+
+static void note_sharing(struct tenant *tenant, struct grant *grant)
+{
+	struct booking *other;
+	cpu_set_t common;
+
+	TAILQ_FOREACH (other, &tenant->running, link) {
+		CPU_AND(&common, &grant->cores, &other->grant->cores);
+		if (CPU_COUNT(&common) > 0)
+			grant->site.exclusive = other->grant->site.exclusive =
+				other->run->site.exclusive = false;
+	}
+}
+
+uint32_t grant_boxes(const struct booking *booking)
+{
+	return booking->accompanies ? 0 : 1 + (booking->run->company.expects != 0);
+}
+
+int grant_give(struct booking *booking, const cpu_set_t *cores)
+{
+	struct tenant *tenant = booking->tenant;
+	struct daemon *daemon = tenant->daemon;
+	struct grant *grant = malloc(sizeof *grant);
+
+	if (!grant)
+		return error_no_memory();
+	*grant = (struct grant){
+		.cores = *cores,
+		.site = {.exclusive = true,
+			 .reserved = daemon->reserved,
+			 .confines_init =
+				 daemon->reserved || CPU_EQUAL(&daemon->cpus, &daemon->own.cpus)},
+		.owns = booking->placement.exclusive,
+		.boxes = grant_boxes(booking),
+		.memory_bytes = booking->request->spec.memory_bytes,
+		.gpu = booking->run->plan.gpu,
+		.seat = booking->request->worker.seat,
+		.since_ns = tenant->last_grant_ns = clock_now(),
+	};
+	placement_resolve(&daemon->topology, &booking->placement, cores, &grant->site.cpus,
+			  &grant->site.nodes);
+	note_sharing(tenant, grant);
+	FOR_EACH_CPU (id, cores) {
+		struct core *core = &daemon->cores[id];
+
+		if (core->grants++ == 0) {
+			core->tenant = tenant;
+			core->founder = grant;
+			tenant->cores++;
+		}
+		core->owners += grant->owns;
+	}
+	tenant->boxes += grant->boxes;
+	tenant->memory_bytes += grant->memory_bytes;
+	if (grant->gpu >= 0)
+		daemon->gpus_held[grant->gpu] = true;
+	grant_join(booking, grant);
+	grants_keep_off(daemon, &grant->site.cpus);
+	return 0;
+}
+
+void grant_leave(struct booking *booking)
+{
+	struct grant *grant = pointer_take(&booking->grant);
+	struct tenant *tenant = booking->tenant;
+	struct daemon *daemon = tenant->daemon;
+
+	TAILQ_REMOVE(&tenant->running, booking, link);
+	if (--grant->users > 0)
+		return;
+	FOR_EACH_CPU (id, &grant->cores) {
+		struct core *core = &daemon->cores[id];
+
+		core->owners -= grant->owns;
+		if (core->founder == grant)
+			core->founder = NULL;
+		if (--core->grants == 0) {
+			core->tenant = NULL;
+			tenant->cores--;
+		}
+	}
+	tenant->boxes -= grant->boxes;
+	tenant->memory_bytes -= grant->memory_bytes;
+	if (grant->gpu >= 0)
+		daemon->gpus_held[grant->gpu] = false;
+	grants_keep_off(daemon, &grant->site.cpus);
+	free(grant);
+}
+
+/* On a full machine, a tenant's own cores pay for the work that it causes. */
+void grants_keep_off(struct daemon *daemon, const cpu_set_t *last_resort)
+{
+	cpu_set_t cpus;
+
+	CPU_XOR(&cpus, &daemon->own.cpus, &daemon->cpus);
+	if (CPU_COUNT(&cpus) == 0) {
+		FOR_EACH_CPU (cpu, &daemon->cpus)
+			if (!daemon->cores[topology_find(&daemon->topology, cpu)->core].tenant)
+				CPU_SET(cpu, &cpus);
+	}
+	if (CPU_COUNT(&cpus) == 0)
+		cpus = *last_resort;
+	if (!CPU_EQUAL(&cpus, &daemon->workshop))
+		sched_setaffinity(0, sizeof cpus, &cpus);
+	daemon->workshop = cpus;
+}

@@ -1,0 +1,294 @@
+/* Clients' connections. Nothing here waits for a client, or touches a descriptor of its. */
+#include <linux/sockios.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/syscalls.h"
+#include "daemon/daemon.h"
+
+#define SILENCE_MAX (10 * STINT_SEC)
+/* For questions about the jobs, and for answers that are still being read. */
+#define SPARE_LINES 64
+/* Of all the questions and waiting jobs of one tenant. */
+#define QUESTION_BYTES_MAX (2 * SERVICE_QUESTION_MAX)
+
+static bool holds_descriptors(int connection)
+{
+	char path[40], text[256];
+
+	snprintf(path, sizeof path, "/proc/self/fdinfo/%d", connection);
+	return io_read_text_at(AT_FDCWD, path, text, sizeof text) < 0 ||
+	       io_keyed_number(text, "scm_fds") != 0;
+}
+
+/*
+ * The last close of a connection closes what was sent over it and never read, which can linger for
+ * as long as the sender likes. A process that is ending does not linger, so a child does it.
+ */
+static void hang_up(struct daemon *daemon, int connection)
+{
+	int gate[2] = {-1, -1};
+	pid_t undertaker = -1;
+
+	shutdown(connection, SHUT_RDWR);
+	if (holds_descriptors(connection) && pipe2(gate, O_CLOEXEC) == 0)
+		undertaker = fork_with(0, -1);
+	if (undertaker == 0) {
+		close(gate[1]);
+		_exit(read(gate[0], &(char){0}, 1) < 0);
+	}
+	if (undertaker > 0)
+		buffer_put(&daemon->undertakers, &undertaker, sizeof undertaker);
+	close(connection);
+	fd_close(&gate[0]);
+	fd_close(&gate[1]);
+}
+
+bool undertakers_reap(struct daemon *daemon)
+{
+	pid_t *pids = (pid_t *)daemon->undertakers.data;
+	size_t left = 0;
+
+	for (size_t i = 0; i < daemon->undertakers.size / sizeof *pids; i++)
+		if (waitpid(pids[i], NULL, WNOHANG) == 0)
+			pids[left++] = pids[i];
+	daemon->undertakers.size = left * sizeof *pids;
+	return left > 0;
+}
+
+static void forget_question(struct line *line)
+{
+	line->tenant->question_bytes -= line->question.size;
+	buffer_free(&line->question);
+}
+
+static void line_close(void *data)
+{
+	struct line *line = data;
+	struct daemon *daemon = line->tenant->daemon;
+
+	loop_remove(daemon->yard.loop, &line->source);
+	hang_up(daemon, line->source.fd);
+	undertakers_reap(daemon);
+	forget_question(line);
+	LIST_REMOVE(line, link);
+	line->tenant->line_count--;
+	free(line->credentials.groups);
+	free(line);
+}
+
+static int listen_for(struct line *line, uint32_t events, void (*ready)(void *))
+{
+	const int loop = line->tenant->daemon->yard.loop;
+
+	loop_remove(loop, &line->source);
+	line->source.ready = ready;
+	return loop_add(loop, &line->source, events);
+}
+
+/* Until the client has gone, an answer that it does not read counts against it. */
+static void await_departure(struct line *line)
+{
+	line->booking = NULL;
+	line->hang_up_ns = 0;
+	forget_question(line);
+	shutdown(line->source.fd, SHUT_RD);
+	if (listen_for(line, 0, line_close) < 0)
+		line_close(line);
+}
+
+void line_refuse(struct line *line, int error)
+{
+	wire_send_failure(line->source.fd, error);
+	await_departure(line);
+}
+
+void line_answer(struct line *line, enum service_message type, const struct buffer *body, int fd)
+{
+	int r = buffer_check(body);
+
+	if (r < 0 || (r = channel_send(line->source.fd, type, body->data, body->size, &fd, 1)) < 0)
+		line_refuse(line, r);
+	else
+		await_departure(line);
+}
+
+bool line_tell(const struct line *line, enum service_message type, uint64_t value,
+	       bool unless_unread)
+{
+	int unread = 0;
+
+	if (unless_unread && (ioctl(line->source.fd, SIOCOUTQ, &unread) < 0 || unread > 0))
+		return false;
+	return channel_send(line->source.fd, type, &value, sizeof value, NULL, 0) >= 0;
+}
+
+static void on_cancel(void *data)
+{
+	struct line *line = data;
+
+	loop_remove(line->tenant->daemon->yard.loop, &line->source);
+	booking_cancel(line->booking);
+}
+
+static int check_version(struct reader *question)
+{
+	const uint64_t version = reader_u64(question);
+
+	if (version == SERVICE_VERSION)
+		return 0;
+	return error_set(
+		EPROTONOSUPPORT,
+		"this stint speaks version %ju of the protocol, and stintd version %d. Use the stint that came with stintd, or restart stintd after an upgrade",
+		(uintmax_t)version, SERVICE_VERSION);
+}
+
+static int take_question(struct line *line, enum service_message type)
+{
+	struct reader question = reader_of(&line->question);
+	int r = check_version(&question);
+
+	if (r < 0 || (r = peer_copy(&line->credentials, &line->tenant->credentials)) < 0)
+		return r;
+	tenant_refresh_quota(line->tenant);
+	line->hang_up_ns = 0;
+	if (type == SERVICE_STATUS)
+		status_answer(line);
+	else if (type == SERVICE_CANCEL)
+		status_cancel(line, &question);
+	else if (type != SERVICE_RUN)
+		return error_set(EPROTO, "stintd has no question of type %u", type);
+	else if ((r = listen_for(line, EPOLLRDHUP, on_cancel)) >= 0)
+		booking_open(line, line->question.size - question.left);
+	return r;
+}
+
+static int take_part(struct line *line, uint32_t *ret_type)
+{
+	AUTO_MESSAGE struct message part = {0};
+	struct envelope peek;
+	int r;
+
+	envelope_to_receive(&peek, NULL, 0);
+	peek.header.msg_controllen = 0;
+	if (recvmsg(line->source.fd, &peek.header, MSG_PEEK) < 0)
+		return errno == ECONNRESET ? -EPIPE : error_errno("cannot read the question");
+	if (peek.header.msg_flags & MSG_CTRUNC)
+		return error_set(EPROTO, "a question to stintd may carry no descriptor");
+	r = channel_receive(line->source.fd, &part);
+	if (r < 0)
+		return r;
+	if (line->question.size + part.body.size > SERVICE_QUESTION_MAX ||
+	    line->tenant->question_bytes + part.body.size > QUESTION_BYTES_MAX)
+		return error_set(
+			E2BIG, "a job may take %d MiB to describe, and all of a tenant's %d MiB",
+			(int)(SERVICE_QUESTION_MAX / MIB), (int)(QUESTION_BYTES_MAX / MIB));
+	buffer_put(&line->question, part.body.data, part.body.size);
+	if (!line->question.failed)
+		line->tenant->question_bytes += part.body.size;
+	*ret_type = part.type;
+	return buffer_check(&line->question);
+}
+
+static void on_part(void *data)
+{
+	struct line *line = data;
+	uint32_t type = SERVICE_PART;
+	int r = take_part(line, &type);
+
+	if (r >= 0 && type != SERVICE_PART)
+		r = take_question(line, type);
+	if (r == -EPIPE)
+		line_close(line);
+	else if (r < 0 && r != -EAGAIN)
+		line_refuse(line, r);
+}
+
+/* No tenant may use up the descriptors of all. */
+static size_t lines_allowed(const struct tenant *tenant)
+{
+	struct rlimit files = {0};
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	return MIN((size_t)tenant->quota.queue + tenant->quota.boxes + SPARE_LINES,
+		   files.rlim_cur / 8);
+}
+
+static int admit(struct daemon *daemon, struct line *line)
+{
+	struct tenant *tenant;
+	int r = peer_identify(line->source.fd, &line->credentials);
+
+	if (r < 0)
+		return r;
+	tenant = line->tenant = tenant_get(daemon, line->credentials.peer.uid);
+	if (!tenant)
+		return error_no_memory();
+	if (tenant->line_count == 0 &&
+	    (r = peer_copy(&line->credentials, &tenant->credentials)) >= 0)
+		tenant_refresh_quota(tenant);
+	if (r >= 0 && tenant->line_count >= lines_allowed(tenant))
+		return error_set(
+			EDQUOT,
+			"you have %zu connections to stintd, which is all that your quota of boxes and of queue allows",
+			tenant->line_count);
+	if (r < 0 || (r = loop_add(daemon->yard.loop, &line->source, EPOLLIN)) < 0)
+		return r;
+	LIST_INSERT_HEAD(&tenant->lines, line, link);
+	tenant->line_count++;
+	return 0;
+}
+
+void lines_accept(void *data)
+{
+	struct daemon *daemon = data;
+	const int connection =
+		accept4(daemon->listener.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	struct line *line;
+	int r;
+
+	if (connection < 0) {
+		daemon->deaf = errno != EAGAIN && errno != ECONNABORTED;
+		if (daemon->deaf)
+			loop_remove(daemon->yard.loop, &daemon->listener);
+		return;
+	}
+	line = calloc(1, sizeof *line);
+	if (line)
+		*line = (struct line){.source = {connection, on_part, line},
+				      .hang_up_ns = clock_now() + SILENCE_MAX};
+	r = line ? admit(daemon, line) : error_no_memory();
+	if (r >= 0) {
+		on_part(line);
+		return;
+	}
+	wire_send_failure(connection, r);
+	hang_up(daemon, connection);
+	undertakers_reap(daemon);
+	if (line)
+		free(line->credentials.groups);
+	free(line);
+}
+
+void lines_tidy(struct tenant *tenant, bool all)
+{
+	struct line *next = LIST_FIRST(&tenant->lines), *line;
+	const uint64_t now = clock_now();
+
+	while ((line = next)) {
+		next = LIST_NEXT(line, link);
+		if (line->booking || !(all || (line->hang_up_ns && now > line->hang_up_ns)))
+			continue;
+		if (line->hang_up_ns)
+			wire_send_failure(line->source.fd,
+					  all ? error_set(ESHUTDOWN, "stintd is stopping")
+					      : error_set(ETIMEDOUT,
+							  "stintd waited %d s for a question",
+							  (int)(SILENCE_MAX / STINT_SEC)));
+		line_close(line);
+	}
+}

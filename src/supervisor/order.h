@@ -1,0 +1,30 @@
+/*
+ * A planned run on its way to stintd, and its report on the way back. The client has resolved
+ * every path. After the order it sends a BOX_LAUNCH with its descriptors, and later any BOX_SIGNAL:
+ * the box's init reads those.
+ */
+#pragma once
+
+#include "supervisor/plan.h"
+
+/* An interactor must start while its program runs, whatever the queue. */
+struct order_company {
+	uint64_t accompanies; /* the number of that program's job, or 0 */
+	uint64_t expects;     /* 1 if this is such a program */
+};
+
+void order_pack(const struct request *request, const struct plan *plan,
+		struct order_company company, struct buffer *to);
+
+/*
+ * Takes over the bytes, which are hostile, from this offset on. Opens nothing. The request has no
+ * descriptor. Free the plan after a failure too.
+ */
+int order_unpack(struct buffer *bytes, size_t offset, struct request **ret_request,
+		 struct plan *plan, struct order_company *ret_company);
+
+/* What init saw that only the client can make a hint of. */
+struct clues {
+	int32_t exec_errno;
+	uint32_t may_want_to_write;
+};
