@@ -74,7 +74,8 @@ static inline void need(enum controller controller)
 
 static inline void limit(struct group *target, uint64_t memory_bytes, uint32_t pids)
 {
-	assert_ok(group_limit(cgroups, target, &(struct group_limits){memory_bytes, pids}));
+	assert_ok(group_limit(cgroups, target,
+			      &(struct group_limits){.memory_bytes = memory_bytes, .pids = pids}));
 }
 
 /* Returns once the child is a member. It exits with what the body gives. */

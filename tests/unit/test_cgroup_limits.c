@@ -172,7 +172,8 @@ static int make_nested_groups(void **state)
 	limit(&group, 32 * MIB, 4);
 	assert_ok(group_create(&below, &inner));
 	assert_ok(group_create(&below, &sibling));
-	assert_ok(group_limit(&below, &inner, &(struct group_limits){GIB, 100}));
+	assert_ok(group_limit(&below, &inner,
+			      &(struct group_limits){.memory_bytes = GIB, .pids = 100}));
 	return 0;
 }
 
@@ -205,7 +206,8 @@ static void a_known_ancestors_limit_is_met_before_the_ancestor_is_full(void **st
 	(void)state;
 	need(CONTROLLER_MEMORY);
 	below.support.memory_bytes = cgroups_memory_ceiling(&below);
-	assert_ok(group_limit(&below, &inner, &(struct group_limits){GIB, 0}));
+	assert_ok(group_limit(&below, &inner,
+			      &(struct group_limits){.memory_bytes = GIB, .pids = 0}));
 	assert_int_equal(status_of(start_in(&inner, touch_memory, 128 * MIB)), KILLED);
 	assert_int_equal(group_oom(&inner), GROUP_OOM_OUTSIDE);
 	assert_in_range(usage_of(&group).peak_bytes, 24 * MIB, 31 * MIB);
