@@ -35,9 +35,10 @@ static int take_charge(struct ledger *ledger, enum ledger_mode mode)
 	if (!ledger->owned && mode == LEDGER_RESUME)
 		return error_set(EINVAL,
 				 "--resume needs --results with the name of a regular file");
-	if (!ledger->owned || (r = lock(ledger->fd)) < 0)
-		return ledger->owned ? r : 0;
-	if (mode == LEDGER_FRESH && status.st_size > 0)
+	r = ledger->owned ? lock(ledger->fd) : 0;
+	if (r < 0)
+		return r;
+	if (ledger->owned && mode == LEDGER_FRESH && status.st_size > 0)
 		return error_set(EEXIST,
 				 "it exists. Add --resume to go on from it, or --overwrite");
 	return 0;

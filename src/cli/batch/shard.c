@@ -40,7 +40,7 @@ static int place_in_array(struct shard *ret)
 	const int64_t least = MAX(variable("SLURM_ARRAY_TASK_MIN"), 0);
 	const int64_t span = MAX(variable("SLURM_ARRAY_TASK_MAX") - least, count - 1);
 	/* Slurm's own variable for it is 1 for any list, such as 3,5. */
-	const int64_t step = count > 1 ? span / (count - 1) : 1;
+	const int64_t step = count > 1 ? MAX(span / (count - 1), 1) : 1;
 
 	if (id < 0)
 		return settle(1, 1, ret);
