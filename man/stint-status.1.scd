@@ -51,7 +51,8 @@ _quota_
 
 _jobs_
 	An array. Each has _id_, _uid_, _state_ ("running" or "queued"), _place_ in
-	the queue, _cpus_, _age_ns_ since it was asked for, and _command_.
+	the queue or null, _cpus_ or null, _age_ns_ in that state, _command_ up to 400
+	bytes, and _command_cut_ if there was more.
 
 # EXIT STATUS
 

@@ -39,8 +39,8 @@ a list.
 # SECTIONS
 
 *[stintd]*
-	Has one key, *cores*: the CPUs for jobs, as a list such as *2-15,18*. See
-	*stintd*(8) for the default. A change needs a restart.
+	Has one key, *cores*: the CPUs for jobs, as a list such as *2-15,18*. The
+	default is all that stintd may use. A change needs a restart.
 
 *[default]*
 	The quota of every tenant.
@@ -60,10 +60,12 @@ waits.
 
 *memory* = _SIZE_
 	Memory, with swap and scratch files. A box without *--memory* gets half of
-	it. Default: half of what stintd has.
+	it. A job with *--memory* waits until that much is not set aside for the
+	tenant's other such jobs. Default: half of what stintd has.
 
 *pids* = _N_
-	Processes and threads. Default: 4096.
+	Processes and threads. A box without *--pids* gets half, and at most 1024.
+	Default: 4096.
 
 *boxes* = _N_
 	Boxes that run at once. Default: 64.
@@ -78,7 +80,7 @@ waits.
 *policies* = _LIST_
 	The seccomp policies that jobs may use: names from *stint policy list*,
 	*files* for any policy of the tenant's own, and *no-sandbox* for
-	*--no-sandbox*. Default: *any*.
+	*--no-sandbox*, which also needs *net = yes* and *devices = any*. Default: *any*.
 
 *devices* = _LIST_
 	What *--device* and *--gpu* may show: absolute paths, with the patterns of

@@ -1,0 +1,18 @@
+# What the tests of stintd need.
+DAEMON_TESTS := $(filter $(BUILD)/tests/test_daemon%,$(TESTS))
+
+$(DAEMON_TESTS): $(BUILD)/obj/tests/daemon/tenants.o
+# It runs these again, as a tenant.
+$(BUILD)/tests/test_daemon_features: | $(addprefix $(BUILD)/tests/test_,\
+	batch bench grading invoke invoke_data library profile stdio trace)
+$(BUILD)/tests/test_daemon_clients: | $(BUILD)/tests/client
+
+$(BUILD)/tests/client: $(BUILD)/obj/tests/daemon/client.o $(INTERNAL)
+	$(LINK) -o $@ $^ $(LIBS)
+
+# A guest sees only the build folder.
+$(BUILD)/tests/vm_stintd: $(BUILD)/obj/tests/daemon/tenants.o | $(BUILD)/tests/systemd
+
+$(BUILD)/tests/systemd: $(wildcard packaging/systemd/*) examples/keep-off-job-cores.conf
+	rm -rf $@
+	install -D -m644 -t $@ $^
