@@ -1,4 +1,5 @@
-/* A client that is silent, flooding or malformed, or that makes its own orders, harms only itself. */
+/* A client that is silent, flooding or malformed, or that makes its own orders, harms only itself.
+ */
 #include "daemon/tenants.h"
 
 #include "model/service.h"
@@ -20,17 +21,22 @@ static const char *client(const char *arguments)
 
 static int64_t peak_bytes(const struct run *daemon)
 {
-	return keyed_number(file_text(format("/proc/%d/status", daemon->pid)), "VmHWM") * (int64_t)KIB;
+	return keyed_number(file_text(format("/proc/%d/status", daemon->pid)), "VmHWM") *
+	       (int64_t)KIB;
 }
 
 TEST(another_version_or_an_unknown_message_is_refused)
 {
 	daemon_start("");
-	expect_contains(client(format("message %d:%d", SERVICE_STATUS, SERVICE_VERSION + 1)), "version");
-	expect_contains(client(format("message %d:%d", SERVICE_RUN, SERVICE_VERSION + 1)), "version");
-	expect_contains(client(format("message %d:%d", SERVICE_REPORT, SERVICE_VERSION)), "refused");
+	expect_contains(client(format("message %d:%d", SERVICE_STATUS, SERVICE_VERSION + 1)),
+			"version");
+	expect_contains(client(format("message %d:%d", SERVICE_RUN, SERVICE_VERSION + 1)),
+			"version");
+	expect_contains(client(format("message %d:%d", SERVICE_REPORT, SERVICE_VERSION)),
+			"refused");
 	expect_contains(client(format("message %d:%d", SERVICE_RUN, SERVICE_VERSION)), "refused");
-	expect_contains(client(format("message %d:%d", SERVICE_CANCEL, SERVICE_VERSION)), "refused");
+	expect_contains(client(format("message %d:%d", SERVICE_CANCEL, SERVICE_VERSION)),
+			"refused");
 	box_ok_as(ADA, "true");
 }
 
@@ -56,13 +62,15 @@ TEST(a_hand_made_share_shows_nothing_that_the_tenant_could_not_open)
 	const char *here = getenv("PWD");
 
 	daemon_start("");
-	shell_ok("mkdir -p closed/inner open public && chmod 700 closed && ln -s closed/inner link && "
-		 "echo secret | tee closed/inner/file >open/file && chmod 600 open/file && "
-		 "echo visible >public/file");
+	shell_ok(
+		"mkdir -p closed/inner open public && chmod 700 closed && ln -s closed/inner link && "
+		"echo secret | tee closed/inner/file >open/file && chmod 600 open/file && "
+		"echo visible >public/file");
 	expect_contains(client(format("share %d:%s/public/ %s", SHARE_RO, here, look)), "visible");
 	for (int kind = SHARE_SYSTEM; kind <= SHARE_COVER; kind++)
 		FOR_EACH_STRING (path, WORDS("closed/inner/", "link/", "open/", "open/file"))
-			expect_lacks(client(format("share %d:%s/%s %s", kind, here, *path, look)), "secret");
+			expect_lacks(client(format("share %d:%s/%s %s", kind, here, *path, look)),
+				     "secret");
 	expect_equal(shell_ok("cat closed/inner/file open/file"), "secret\nsecret\n");
 }
 
@@ -70,28 +78,34 @@ TEST(a_hand_made_order_reaches_nothing_of_inits)
 {
 	daemon_start("");
 	FOR_EACH_STRING (path, WORDS("/proc/self/fd/", "/proc/self/root/", "/proc/1/root/"))
-		expect_lacks(client(format("share %d:%s /bin/true", SHARE_RW, *path)), "verdict: ok");
+		expect_lacks(client(format("share %d:%s /bin/true", SHARE_RW, *path)),
+			     "verdict: ok");
 	expect_lacks(client("program /proc/1/exe /bin/true --help"), "stintd");
 }
 
 TEST(a_device_is_what_the_host_has_at_its_path)
 {
 	daemon_start("[default]\ndevices = /dev/null");
-	expect_lacks(client("device /dev/zero /bin/sh -c 'od -An -N4 -tx4 /dev/given'"), "00000000");
+	expect_lacks(client("device /dev/zero /bin/sh -c 'od -An -N4 -tx4 /dev/given'"),
+		     "00000000");
 	for (int kind = SHARE_SYSTEM; kind <= SHARE_COVER; kind++)
-		expect_lacks(client(format("share %d:/dev/ /bin/sh -c 'od -An -N4 -tx4 /mnt/zero'", kind)),
+		expect_lacks(client(format("share %d:/dev/ /bin/sh -c 'od -An -N4 -tx4 /mnt/zero'",
+					   kind)),
 			     "00000000");
 }
 
 TEST(a_filter_cannot_pass_for_a_built_in_policy)
 {
-	const char *attempt = format("filter %s /bin/sh -c 'unshare -U echo escaped'", policy_file(""));
+	const char *attempt =
+		format("filter %s /bin/sh -c 'unshare -U echo escaped'", policy_file(""));
 
 	daemon_start("[default]\npolicies = default");
 	expect_lacks(client(attempt), "escaped");
-	expect_lacks(client(format("filter %s /bin/sh -c 'uname || echo denied'",
-				   policy_file("{\"names\": [\"uname\"], \"action\": \"SCMP_ACT_ERRNO\"}"))),
-		     "denied");
+	expect_lacks(
+		client(format(
+			"filter %s /bin/sh -c 'uname || echo denied'",
+			policy_file("{\"names\": [\"uname\"], \"action\": \"SCMP_ACT_ERRNO\"}"))),
+		"denied");
 }
 
 static struct run *companion_of_first_job(const char *command)

@@ -33,9 +33,10 @@ TEST(what_can_never_fit_is_refused_at_once_with_the_quotas_name)
 
 TEST(what_the_quota_allows_runs)
 {
-	daemon_start(format("[default]\nmemory = 64M\npids = 20\ntime = 1m\ndevices = /dev/nul*\n"
-			    "policies = default\n[group %d]\npolicies = files no-sandbox strict\ndevices = any",
-			    STAFF));
+	daemon_start(format(
+		"[default]\nmemory = 64M\npids = 20\ntime = 1m\ndevices = /dev/nul*\n"
+		"policies = default\n[group %d]\npolicies = files no-sandbox strict\ndevices = any",
+		STAFF));
 	box_ok_as(ADA, "-m 64M --pids 20 -t 1m --net --device /dev/null true");
 	box_ok_as(CLEO, format("--policy %s true", policy_file("")));
 	box_ok_as(CLEO, "--policy strict true");
@@ -121,7 +122,8 @@ TEST(processes_are_counted_over_all_boxes)
 	struct run *holder;
 
 	daemon_start("[default]\npids = 20");
-	holder = box_start_as(ADA, "--pids 20 sh -c 'for i in $(seq 12); do sleep 60 & done; echo ready; wait'");
+	holder = box_start_as(
+		ADA, "--pids 20 sh -c 'for i in $(seq 12); do sleep 60 & done; echo ready; wait'");
 	await_output(holder, "ready");
 	expect_between(atoi(box_as(ADA, "--pids 20 $PAYLOAD threads 100")->out), 1, 7);
 	expect_true(!has_ended(holder));

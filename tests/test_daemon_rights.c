@@ -106,7 +106,9 @@ TEST(paths_are_those_of_the_tenants_mount_namespace)
 		shell_ok("unshare -m sh -c \"%s && %s $STINT run --ro place sh -c 'cat place/*'\"",
 			 cover, as(ADA)),
 		"inner\n");
-	expect_lacks(shell("unshare -m sh -c \"%s && %s $STINT run ls place\"", cover, as(ADA))->out, "covered");
+	expect_lacks(
+		shell("unshare -m sh -c \"%s && %s $STINT run ls place\"", cover, as(ADA))->out,
+		"covered");
 	/* A mount that is read-only for the tenant stays so. */
 	shell_ok("chmod 777 place");
 	expect_true(shell("unshare -m sh -c \"mount --bind -o ro place place && "

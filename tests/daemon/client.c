@@ -95,8 +95,8 @@ static void add_share(enum share_kind kind, const char *source, mode_t type)
 	view->shares = reallocarray(view->shares, view->count + 1, sizeof *view->shares);
 	if (!view->shares)
 		errx(2, "out of memory");
-	view->shares[view->count++] = (struct share){kind, strdup(source), strdup("/mnt"),
-						     .status.st_mode = type};
+	view->shares[view->count++] =
+		(struct share){kind, strdup(source), strdup("/mnt"), .status.st_mode = type};
 }
 
 /* "KIND:SOURCE", where the kind is a number of enum share_kind. */
@@ -224,11 +224,14 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*function)(const char *argument);
-	} deeds[] = {{"share", share},           {"device", device},       {"program", program},
-		     {"filter", filter},         {"companion", companion}, {"no-streams", no_streams},
-		     {"garble", garble},         {"message", message},     {"descriptor", descriptor},
-		     {"unfinished", unfinished}, {"pester", pester}, {"expect-company", expect_company}};
-	const struct stint_spec spec = STINT_INIT(stint_spec, .stdout_fd = STDOUT_FILENO, .stderr_fd = STDERR_FILENO);
+	} deeds[] = {{"share", share},           {"device", device},
+		     {"program", program},       {"filter", filter},
+		     {"companion", companion},   {"no-streams", no_streams},
+		     {"garble", garble},         {"message", message},
+		     {"descriptor", descriptor}, {"unfinished", unfinished},
+		     {"pester", pester},         {"expect-company", expect_company}};
+	const struct stint_spec spec =
+		STINT_INIT(stint_spec, .stdout_fd = STDOUT_FILENO, .stderr_fd = STDERR_FILENO);
 
 	setlinebuf(stdout);
 	if (argc > 3)

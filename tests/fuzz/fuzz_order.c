@@ -26,8 +26,8 @@ static void consume(struct buffer bytes)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const words[] = {"/bin/true", "/usr:/mnt", NULL};
-	static const struct stint_spec spec = STINT_INIT(stint_spec, .time_ns = STINT_SEC, .pids = 8,
-							 .policy = "strict", .ro = words);
+	static const struct stint_spec spec = STINT_INIT(
+		stint_spec, .time_ns = STINT_SEC, .pids = 8, .policy = "strict", .ro = words);
 	static struct buffer valid;
 	static struct draft draft;
 

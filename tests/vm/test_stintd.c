@@ -13,9 +13,10 @@ static void stop_units(void *unused)
 
 static void start_units(const char *config)
 {
-	shell_ok("cd $BUILD/tests/systemd && systemd-sysusers $PWD/stint.sysusers && "
-		 "mkdir -p /etc/stint && cp stintd.socket /etc/systemd/system && "
-		 "sed \"s|@BINDIR@|$BUILD/bin|\" stintd.service.in >/etc/systemd/system/stintd.service");
+	shell_ok(
+		"cd $BUILD/tests/systemd && systemd-sysusers $PWD/stint.sysusers && "
+		"mkdir -p /etc/stint && cp stintd.socket /etc/systemd/system && "
+		"sed \"s|@BINDIR@|$BUILD/bin|\" stintd.service.in >/etc/systemd/system/stintd.service");
 	file_write("/etc/stint/stintd.conf", config);
 	shell_ok("systemctl daemon-reload && systemctl start stintd.socket");
 	defer(stop_units, NULL);
@@ -40,7 +41,8 @@ HOST_TEST(the_socket_unit_starts_a_daemon_that_can_do_everything)
 			     "'touch /home/plain/made && readlink /proc/self/ns/net'");
 	expect_verdict(run, "ok", 0);
 	expect_equal(run->out, shell_ok("readlink /proc/self/ns/net"));
-	expect_verdict(box_on("", "--supervisor system --rw /home/plain rm /home/plain/made"), "ok", 0);
+	expect_verdict(box_on("", "--supervisor system --rw /home/plain rm /home/plain/made"), "ok",
+		       0);
 	expect_contains(shell_ok(JOURNAL), "\"uid\":4000,\"command\":[\"sh\"");
 }
 
@@ -49,7 +51,8 @@ HOST_TEST(the_service_reloads_drains_and_comes_back)
 	struct run *run;
 
 	start_units("");
-	run = box_start_on(MEMBER, "--rw . sh -c 'echo ready; until [ -e go ]; do sleep 0.2; done'");
+	run = box_start_on(MEMBER,
+			   "--rw . sh -c 'echo ready; until [ -e go ]; do sleep 0.2; done'");
 	await_output(run, "ready");
 	file_write("/etc/stint/stintd.conf", "[default]\nnet = perhaps");
 	expect_failure(shell("systemctl reload stintd"));

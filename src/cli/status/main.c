@@ -104,7 +104,7 @@ static void put_job(struct buffer *to, const json_t *job)
 	snprintf(age, sizeof age, "%" PRIu64 ":%02u:%02u", seconds / 3600,
 		 (unsigned)(seconds / 60 % 60), (unsigned)(seconds % 60));
 	buffer_printf(to, JOB_COLUMNS, text_of(job, "id"), user ? user->pw_name : number, state,
-text_of(job, "cpus"), age);
+		      text_of(job, "cpus"), age);
 	put_words(to, json_object_get(job, "command"), " ");
 	buffer_printf(to, "%s\n", json_is_true(json_object_get(job, "command_cut")) ? "..." : "");
 }
