@@ -88,7 +88,7 @@ TEST(a_device_is_what_the_host_has_at_its_path)
 	daemon_start("[default]\ndevices = /dev/null");
 	expect_lacks(client("device /dev/zero /bin/sh -c 'od -An -N4 -tx4 /dev/given'"),
 		     "00000000");
-	for (int kind = SHARE_SYSTEM; kind <= SHARE_COVER; kind++)
+	for (int kind = SHARE_SYSTEM; kind <= SHARE_DEVICE; kind++)
 		expect_lacks(client(format("share %d:/dev/ /bin/sh -c 'od -An -N4 -tx4 /mnt/zero'",
 					   kind)),
 			     "00000000");

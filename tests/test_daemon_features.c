@@ -85,7 +85,7 @@ TEST(timelines)
 TEST(flame_graphs)
 {
 	expect_tenant_passes("profile", "a_killed_run_has_its_profile|"
-					"a_file_that_the_program_may_not_read_is_not_read");
+					"samples_stand_for_the_cpu_time_of_the_box_alone");
 }
 
 TEST(batches)

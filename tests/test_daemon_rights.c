@@ -102,10 +102,9 @@ TEST(paths_are_those_of_the_tenants_mount_namespace)
 
 	daemon_start("");
 	shell_ok("mkdir place && echo outer | tee place/file >place/covered");
-	expect_equal(
-		shell_ok("unshare -m sh -c \"%s && %s $STINT run --ro place sh -c 'cat place/*'\"",
-			 cover, as(ADA)),
-		"inner\n");
+	expect_equal(shell_ok("unshare -m sh -c \"%s && %s $STINT run --ro . sh -c 'cat place/*'\"",
+			      cover, as(ADA)),
+		     "inner\n");
 	expect_lacks(
 		shell("unshare -m sh -c \"%s && %s $STINT run ls place\"", cover, as(ADA))->out,
 		"covered");
