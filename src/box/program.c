@@ -109,7 +109,7 @@ static int confine(const struct blueprint *blueprint, const struct terms *terms,
 		return error_errno("cannot make a process group");
 	if (sandboxed && unshare(CLONE_NEWCGROUP) < 0)
 		return error_errno("cannot make a cgroup namespace");
-	if (sandboxed && (r = system_show_cgroup(terms->memory_by, proc)) < 0)
+	if (sandboxed && (r = system_show_cgroup(terms->memory_by, proc, &blueprint->identity)) < 0)
 		return r;
 	if ((r = keep_only_link(link)) < 0)
 		return r;

@@ -8,6 +8,7 @@
 #include "cgroup/cgroups.h"
 #include "model/policy.h"
 #include "model/report.h"
+#include "model/service.h"
 #include "observe/watch.h"
 #include "sandbox/sandbox.h"
 
@@ -34,15 +35,23 @@ static const struct {
 /* Takes the result of a probe, whose failure has left its message. */
 static void record(struct ability *ability, int result, const char *by)
 {
-	ability->by = result >= 0 ? by : NULL;
+	snprintf(ability->by, sizeof ability->by, "%s", result >= 0 ? by : "");
 	snprintf(ability->why_not, sizeof ability->why_not, "%s",
 		 result >= 0 ? "" : error_message());
 }
 
 static void record_feature(struct ability *ability, const struct cgroups_feature *feature)
 {
-	ability->by = report_enforcer_name(feature->by);
-	snprintf(ability->why_not, sizeof ability->why_not, "%s", feature->why_not);
+	error_format("%s", feature->why_not);
+	record(ability, feature->by ? 0 : -ENOTSUP, report_enforcer_name(feature->by));
+}
+
+static void describe(struct abilities *abilities)
+{
+	for (size_t i = 0; i < ABILITY_COUNT; i++)
+		abilities->all[i] = (struct ability){.key = descriptions[i].key,
+						     .title = descriptions[i].title,
+						     .without = descriptions[i].without};
 }
 
 /* For what cannot be undone. The step gives 0 or a negative errno, and so does this. */
@@ -134,10 +143,7 @@ int abilities_probe(struct abilities *ret)
 	r = cgroups_open(&cgroups);
 	if (r < 0)
 		return r;
-	for (size_t i = 0; i < ABILITY_COUNT; i++)
-		all[i] = (struct ability){.key = descriptions[i].key,
-					  .title = descriptions[i].title,
-					  .without = descriptions[i].without};
+	describe(ret);
 	support = cgroups_support(cgroups);
 	record(&all[ABILITY_SANDBOX], sandbox_probe(),
 	       geteuid() == 0 ? "namespaces" : "user namespace");
@@ -150,4 +156,28 @@ int abilities_probe(struct abilities *ret)
 	record(&all[ABILITY_REALTIME], probe_realtime(), "SCHED_FIFO");
 	cgroups_close(cgroups);
 	return 0;
+}
+
+void abilities_pack(const struct abilities *abilities, struct buffer *to)
+{
+	for (size_t i = 0; i < ABILITY_COUNT; i++) {
+		buffer_put_string(to, abilities->all[i].by);
+		buffer_put_string(to, abilities->all[i].why_not);
+	}
+}
+
+int abilities_ask(const char *service, struct abilities *ret)
+{
+	AUTO_MESSAGE struct message answer = {0};
+	int r = service_ask(service, SERVICE_ABILITIES, &(struct buffer){0}, &answer);
+	struct reader from = reader_of(&answer.body);
+
+	describe(ret);
+	for (size_t i = 0; r >= 0 && i < ABILITY_COUNT; i++) {
+		const char *by = reader_string(&from) ?: "";
+
+		error_format("%s", reader_string(&from) ?: "");
+		record(&ret->all[i], *by ? 0 : -ENOTSUP, by);
+	}
+	return r < 0 ? r : reader_finish(&from);
 }

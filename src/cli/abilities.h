@@ -1,6 +1,7 @@
 /* What this host lets the caller enforce and measure, found by trying each thing. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 enum ability_id {
@@ -20,7 +21,7 @@ struct ability {
 	const char *key;     /* in JSON */
 	const char *title;   /* in the table */
 	const char *without; /* what becomes of a run where it is missing */
-	const char *by;      /* the mechanism, or NULL if it is missing */
+	char by[32];         /* the mechanism; empty if it is missing */
 	char why_not[ERROR_MAX];
 };
 
@@ -29,3 +30,7 @@ struct abilities {
 };
 
 int abilities_probe(struct abilities *ret);
+
+/* Those of a stintd, for its tenants. */
+void abilities_pack(const struct abilities *abilities, struct buffer *to);
+int abilities_ask(const char *service, struct abilities *ret);

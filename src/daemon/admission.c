@@ -64,13 +64,26 @@ static int check_device(struct share *share, const struct quota *quota)
 	return error_set(EPERM, "your quota's devices do not include %s" SEE, share->source);
 }
 
-static int check_devices(struct view *view, const struct quota *quota)
+static void note_gpu(const struct share *share, cpu_set_t *gpus)
 {
+	const char *number = after_prefix(share->source, "/dev/nvidia");
+
+	if (number && *number && strspn(number, "0123456789") == strlen(number) &&
+	    strlen(number) <= 3)
+		CPU_SET(strtoul(number, NULL, 10), gpus);
+}
+
+static int check_devices(struct booking *booking, const struct quota *quota)
+{
+	const struct view *view = &booking->run->plan.blueprint.view;
 	int r = 0;
 
-	for (size_t i = 0; r >= 0 && quota->devices && i < view->count; i++)
-		if (view->shares[i].kind == SHARE_DEVICE)
-			r = check_device(&view->shares[i], quota);
+	for (struct share *share = view->shares; r >= 0 && share < view->shares + view->count;
+	     share++)
+		if (share->kind == SHARE_DEVICE) {
+			note_gpu(share, &booking->gpus);
+			r = quota->devices ? check_device(share, quota) : 0;
+		}
 	return r;
 }
 
@@ -132,7 +145,7 @@ int admission_check(struct booking *booking)
 			"stintd is stopping, and starts no more jobs. Try again when it is back");
 	if ((r = check_limits(booking->request, quota)) < 0 ||
 	    (r = check_rights(&booking->request->spec, plan, quota)) < 0 ||
-	    (r = check_devices(&plan->blueprint.view, quota)) < 0)
+	    (r = check_devices(booking, quota)) < 0)
 		return r;
 	return check_cores(booking, quota);
 }

@@ -78,18 +78,25 @@ static bool choose(const struct round *round, struct booking *booking, cpu_set_t
 	return open;
 }
 
+static bool awaits_gpu(const struct booking *booking)
+{
+	cpu_set_t held;
+
+	CPU_AND(&held, &booking->gpus, &booking->tenant->daemon->gpus_held);
+	return CPU_COUNT(&held) > 0;
+}
+
 /* Only a limit that was asked for is set aside. The tenant's cgroup holds the sum of the defaults.
  */
 static bool fits_now(const struct booking *booking)
 {
 	const struct tenant *tenant = booking->tenant;
-	const int gpu = booking->run->plan.gpu;
-
-	return tenant->boxes + grant_boxes(booking) <= tenant->quota.boxes &&
+	return (booking->accompanies ||
+		tenant->boxes + grant_boxes(booking) <= tenant->quota.boxes) &&
 	       (tenant->memory_bytes + booking->request->spec.memory_bytes <=
 			tenant->quota.memory_bytes ||
 		!booking->request->spec.memory_bytes) &&
-	       (gpu < 0 || !tenant->daemon->gpus_held[gpu]);
+	       !awaits_gpu(booking);
 }
 
 /* A sharer that has a core already takes none from a tenant that has no more. */
@@ -113,7 +120,6 @@ static void reserve(struct round *round, const struct booking *booking, const cp
 static bool try_to_start(struct round *round, struct booking *booking)
 {
 	struct grant *seat = grant_of_seat(booking);
-	const int gpu = booking->run->plan.gpu;
 	cpu_set_t cores;
 	int r = 0;
 
@@ -122,7 +128,7 @@ static bool try_to_start(struct round *round, struct booking *booking)
 	if (seat) {
 		grant_join(booking, seat);
 	} else if (!fits_now(booking)) {
-		booking->tenant->awaits_others |= gpu >= 0 && round->daemon->gpus_held[gpu];
+		booking->tenant->awaits_others |= awaits_gpu(booking);
 		round->overtaking = true;
 		return false;
 	} else if (choose(round, booking, &cores)) {

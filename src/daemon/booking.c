@@ -52,7 +52,8 @@ static void on_suspended(void *data, uint64_t at_ns)
 	line_tell(((struct booking *)data)->line, SERVICE_SUSPENDED, at_ns, true);
 }
 
-/* Each running job that said it would have one may bring one. */
+/* Each running job that said it would have one may bring one, which takes over its share of the
+ * quota. */
 static bool claim_company(const struct booking *booking)
 {
 	const struct run *run = booking->run;
@@ -61,8 +62,10 @@ static bool claim_company(const struct booking *booking)
 	TAILQ_FOREACH (other, &booking->tenant->running, link)
 		if (other->number == run->company.accompanies && other->run->company.expects &&
 		    !run->company.expects && !booking->request->worker.seat &&
-		    !booking->placement.exclusive) {
+		    !booking->placement.exclusive && !other->request->worker.seat) {
 			other->run->company.expects = false;
+			other->grant->boxes--;
+			booking->tenant->boxes--;
 			return true;
 		}
 	return false;

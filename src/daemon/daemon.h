@@ -65,7 +65,7 @@ struct grant {
 	bool owns;
 	uint32_t boxes;
 	uint64_t memory_bytes;
-	int gpu;
+	cpu_set_t gpus;
 	uint64_t seat; /* of the workers that share it, or 0 */
 	uint64_t since_ns;
 	unsigned users;
@@ -79,6 +79,7 @@ struct booking {
 	struct request *request;
 	struct run *run;
 	struct placement placement;
+	cpu_set_t gpus; /* the numbers of those whose nodes it gets */
 	struct grant *grant;
 	bool accompanies; /* it starts at once, beside a running job */
 	uint64_t told_place;
@@ -96,6 +97,7 @@ struct core {
 struct daemon {
 	struct yard yard;
 	struct config *config;
+	struct buffer abilities; /* packed, for `stint host` */
 	struct topology topology;
 	struct caller own;
 	cpu_set_t cpus;     /* for jobs */
@@ -111,7 +113,7 @@ struct daemon {
 
 	bool must_arbitrate;
 	struct core cores[CPU_SETSIZE];
-	bool gpus_held[UINT8_MAX];
+	cpu_set_t gpus_held;
 };
 
 /* peer.c */
@@ -168,7 +170,7 @@ void bookings_tick(struct tenant *tenant);
 
 /* The grant of other workers of its seat, or NULL. */
 struct grant *grant_of_seat(const struct booking *booking);
-/* How many count against the quota. An interactor counts with its program. */
+/* How many count against the quota. A program counts for its interactor until that comes. */
 uint32_t grant_boxes(const struct booking *booking);
 /* Gives it these cores, or a share in this seat's grant, and moves it out of the queue. */
 int grant_give(struct booking *booking, const cpu_set_t *cores);

@@ -8,7 +8,8 @@ struct grant *grant_of_seat(const struct booking *booking)
 	const struct booking *other;
 
 	TAILQ_FOREACH (other, &booking->tenant->running, link)
-		if (seat && other->grant->seat == seat)
+		if (seat && other->grant->seat == seat &&
+		    CPU_EQUAL(&other->grant->gpus, &booking->gpus))
 			return other->grant;
 	return NULL;
 }
@@ -40,7 +41,7 @@ static void note_sharing(struct tenant *tenant, struct grant *grant)
 
 uint32_t grant_boxes(const struct booking *booking)
 {
-	return booking->accompanies ? 0 : 1 + (booking->run->company.expects != 0);
+	return 1 + (booking->run->company.expects != 0);
 }
 
 int grant_give(struct booking *booking, const cpu_set_t *cores)
@@ -60,7 +61,7 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 		.owns = booking->placement.exclusive,
 		.boxes = grant_boxes(booking),
 		.memory_bytes = booking->request->spec.memory_bytes,
-		.gpu = booking->run->plan.gpu,
+		.gpus = booking->gpus,
 		.seat = booking->request->worker.seat,
 		.since_ns = tenant->last_grant_ns = clock_now(),
 	};
@@ -79,8 +80,7 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 	}
 	tenant->boxes += grant->boxes;
 	tenant->memory_bytes += grant->memory_bytes;
-	if (grant->gpu >= 0)
-		daemon->gpus_held[grant->gpu] = true;
+	CPU_OR(&daemon->gpus_held, &daemon->gpus_held, &grant->gpus);
 	grant_join(booking, grant);
 	grants_keep_off(daemon, &grant->site.cpus);
 	return 0;
@@ -108,8 +108,7 @@ void grant_leave(struct booking *booking)
 	}
 	tenant->boxes -= grant->boxes;
 	tenant->memory_bytes -= grant->memory_bytes;
-	if (grant->gpu >= 0)
-		daemon->gpus_held[grant->gpu] = false;
+	CPU_XOR(&daemon->gpus_held, &daemon->gpus_held, &grant->gpus);
 	grants_keep_off(daemon, &grant->site.cpus);
 	free(grant);
 }

@@ -160,6 +160,8 @@ static int take_question(struct line *line, enum service_message type)
 		status_answer(line);
 	else if (type == SERVICE_CANCEL)
 		status_cancel(line, &question);
+	else if (type == SERVICE_ABILITIES)
+		line_answer(line, type, &line->tenant->daemon->abilities, -1);
 	else if (type != SERVICE_RUN)
 		return error_set(EPROTO, "stintd has no question of type %u", type);
 	else if ((r = listen_for(line, EPOLLRDHUP, on_cancel)) >= 0)

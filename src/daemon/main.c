@@ -9,6 +9,7 @@
 #include "base/config.h"
 #include "base/limits.h"
 #include "base/rundir.h"
+#include "cli/abilities.h"
 #include "cli/arguments.h"
 #include "cli/entry.h"
 #include "cli/output.h"
@@ -165,6 +166,17 @@ static int check_cgroups(const struct cgroups_support *support)
 	return 0;
 }
 
+/* It also fills the caches, so that no tenant waits for that. */
+static int probe_host(struct daemon *daemon)
+{
+	struct abilities abilities;
+	int r = abilities_probe(&abilities);
+
+	if (r >= 0)
+		abilities_pack(&abilities, &daemon->abilities);
+	return r;
+}
+
 static int open_daemon(struct daemon *daemon)
 {
 	int r = geteuid() == 0
@@ -173,7 +185,7 @@ static int open_daemon(struct daemon *daemon)
 				    "only root can run boxes for others. Start stintd with sudo");
 
 	if (r < 0 || (r = limits_raise_files()) < 0 || (r = rundir_fd()) < 0 ||
-	    (r = yard_open(&daemon->yard)) < 0 ||
+	    (r = probe_host(daemon)) < 0 || (r = yard_open(&daemon->yard)) < 0 ||
 	    (r = check_cgroups(cgroups_support(daemon->yard.cgroups))) < 0 ||
 	    (r = topology_load(&daemon->topology)) < 0)
 		return r;
@@ -258,6 +270,7 @@ static void close_daemon(struct daemon *daemon)
 	yard_close(&daemon->yard);
 	topology_free(&daemon->topology);
 	buffer_free(&daemon->undertakers);
+	buffer_free(&daemon->abilities);
 }
 
 static int run(struct service *service)

@@ -74,9 +74,8 @@ static int walk(const struct stint_spec *spec, const char *path, char real[PATH_
 			continue;
 		}
 		if (exposed)
-			return error_set(ELOOP,
-					 "%s is a link in a directory that the box can write to",
-					 next);
+			return error_set(
+				ELOOP, "%s is a link in a directory that a box can write to", next);
 		if (++links > LINKS_MAX || strlen(at) >= PATH_MAX)
 			return error_set(ELOOP, "%s: too many levels of links", path);
 		memcpy(target + length, at, strlen(at) + 1);
@@ -108,9 +107,8 @@ static int open_exposed(const char *real, int flags)
 		return error_errno("cannot open %s", real);
 	if (fd < 0 || fstat(fd, &status) < 0 ||
 	    !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
-		return error_set(EPERM,
-				 "%s is a special file in a directory that the box can write to",
-				 real);
+		return error_set(
+			EPERM, "%s is a special file in a directory that a box can write to", real);
 	if (fcntl(fd, F_SETFL, flags) < 0)
 		return error_errno("cannot open %s", real);
 	return fd_take(&fd);

@@ -107,10 +107,18 @@ int service_receive(int connection, struct message *ret)
 	return r >= 0 && ret->type == WIRE_FAILURE ? wire_failure(ret) : r;
 }
 
+int service_ask(const char *path, enum service_message type, const struct buffer *question,
+		struct message *ret)
+{
+	AUTO_CLOSE int connection = service_connect(path);
+	int r = connection < 0 ? connection : service_send(connection, type, question);
+
+	return r < 0 ? r : service_receive(connection, ret);
+}
+
 static int ask(const char *name, enum service_message type, const struct buffer *question,
 	       struct message *ret)
 {
-	AUTO_CLOSE int connection = -1;
 	const char *path;
 	int r = service_choose(name_or_variable(name) ?: "system", &path);
 
@@ -118,10 +126,7 @@ static int ask(const char *name, enum service_message type, const struct buffer 
 		return error_set(
 			EINVAL,
 			"a private supervisor has only its own caller's jobs. Name a shared one with --supervisor");
-	if (r < 0 || (r = connection = service_connect(path)) < 0 ||
-	    (r = service_send(connection, type, question)) < 0)
-		return r;
-	return service_receive(connection, ret);
+	return r < 0 ? r : service_ask(path, type, question, ret);
 }
 
 int service_status(const char *name, struct buffer *ret_json)

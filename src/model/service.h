@@ -27,6 +27,8 @@ enum service_message {
 	SERVICE_PLACED, /* its number; only after SERVICE_QUEUED, or for a run with a companion */
 	SERVICE_SUSPENDED, /* as a job_owner's */
 	SERVICE_REPORT,
+
+	SERVICE_ABILITIES, /* a question too, answered with the same type; see cli/abilities.h */
 };
 
 /*
@@ -52,3 +54,7 @@ int service_receive(int connection, struct message *ret);
  */
 int service_status(const char *name, struct buffer *ret_json);
 int service_cancel(const char *name, uid_t tenant, uint64_t job);
+
+/* Any question, to the daemon at this path. */
+int service_ask(const char *path, enum service_message type, const struct buffer *question,
+		struct message *ret);

@@ -30,7 +30,8 @@ int attach_check(void)
 	if (choice && streq(choice, "off"))
 		return error_set(ECANCELED, "STINT_BPF is off. Unset it to use BPF");
 	if (geteuid() != 0)
-		return error_set(EPERM, "only root may use BPF. Run stint with sudo");
+		return error_set(EPERM,
+				 "only root may use BPF. Run stint with sudo, or start stintd");
 	if (has_own_clock())
 		return error_set(ENOTSUP, "BPF does not see this time namespace's clock. "
 					  "Run stint outside the namespace");

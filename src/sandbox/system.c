@@ -239,10 +239,33 @@ int system_add_kernel_files(const struct identity *identity)
 			 "(Podman: unmask=ALL), or use --no-sandbox");
 }
 
-/* Inside a cgroup namespace this can neither make a hierarchy nor change its options. */
-static int mount_hierarchy(const char *type, const char *place, const char *controllers)
+/* The kernel walks down to the box's cgroup, through those that are closed to a tenant. */
+static int find_own_cgroup(int context, const struct identity *identity)
 {
-	if (mount(type, place, type, MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, controllers) < 0)
+	int r = identity_empower(identity, POWER_FORK);
+
+	if (r >= 0 && fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		r = error_errno("cannot show the box its cgroup");
+	return r < 0 ? r : identity_empower(identity, POWER_BUILD);
+}
+
+/* Inside a cgroup namespace this can neither make a hierarchy nor change its options. */
+static int mount_hierarchy(const char *type, const char *place, char *controllers,
+			   const struct identity *identity)
+{
+	AUTO_CLOSE int context = fsopen(type, FSOPEN_CLOEXEC);
+	AUTO_CLOSE int tree = -1;
+	int r = context < 0 ? -1 : fsconfig(context, FSCONFIG_SET_STRING, "source", type, 0);
+
+	while (r >= 0 && controllers)
+		r = fsconfig(context, FSCONFIG_SET_FLAG, strsep(&controllers, ","), NULL, 0);
+	if (r >= 0 && (r = find_own_cgroup(context, identity)) < 0)
+		return r;
+	if (r < 0 ||
+	    (tree = fsmount(context, FSMOUNT_CLOEXEC,
+			    MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
+				    MOUNT_ATTR_NOEXEC)) < 0 ||
+	    move_mount(tree, "", AT_FDCWD, place, MOVE_MOUNT_F_EMPTY_PATH) < 0)
 		return error_errno("cannot show the box its cgroup");
 	return 0;
 }
@@ -258,30 +281,32 @@ static bool lists(const char *controllers, const char *name)
 }
 
 /* Java wants the other three to be mounted as well. They lie covered, under the memory's. */
-static int show_v1(int proc)
+static int show_v1(int proc, const struct identity *identity)
 {
 	char text[4096], *rest = text, *line;
-	const char *memory = NULL;
+	char alone[] = "memory", *memory = alone;
 	size_t covered = 0;
 	int r = io_read_text_at(proc, "self/cgroup", text, sizeof text);
 
 	while (r >= 0 && (line = strsep(&rest, "\n"))) {
-		const char *controllers = strsep(&line, ":") && line ? strsep(&line, ":") : "";
+		char *controllers = strsep(&line, ":") && line ? strsep(&line, ":") : NULL;
 
+		if (!controllers)
+			continue;
 		if (lists(controllers, "memory"))
 			memory = controllers;
 		else if (covered < LENGTH(v1_covered) &&
 			 (lists(controllers, "cpu") || lists(controllers, "cpuacct") ||
 			  lists(controllers, "cpuset")))
-			r = mount_hierarchy("cgroup", v1_covered[covered++], controllers);
+			r = mount_hierarchy("cgroup", v1_covered[covered++], controllers, identity);
 	}
-	return r < 0 ? r : mount_hierarchy("cgroup", V1_MEMORY, memory ?: "memory");
+	return r < 0 ? r : mount_hierarchy("cgroup", V1_MEMORY, memory, identity);
 }
 
-int system_show_cgroup(enum stint_enforcer by, int proc)
+int system_show_cgroup(enum stint_enforcer by, int proc, const struct identity *identity)
 {
-	int r = by == STINT_BY_CGROUP1   ? show_v1(proc)
-		: by == STINT_BY_CGROUP2 ? mount_hierarchy("cgroup2", CGROUP, NULL)
+	int r = by == STINT_BY_CGROUP1   ? show_v1(proc, identity)
+		: by == STINT_BY_CGROUP2 ? mount_hierarchy("cgroup2", CGROUP, NULL, identity)
 					 : 0;
 
 	/* A share may have covered the place. */

@@ -18,4 +18,4 @@ int system_add_kernel_files(const struct identity *identity);
  * In the box's cgroup namespace: shows its memory cgroup, read-only. Without it Java and Node size
  * their heaps for the whole machine, and are killed before they first collect garbage.
  */
-int system_show_cgroup(enum stint_enforcer by, int proc);
+int system_show_cgroup(enum stint_enforcer by, int proc, const struct identity *identity);

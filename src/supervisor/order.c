@@ -31,18 +31,11 @@ void order_pack(const struct request *request, const struct plan *plan,
 		struct order_company company, struct buffer *to)
 {
 	const struct stream_plan *streams = &plan->streams;
-	const uint64_t numbers[] = {streams->relayed,
-				    streams->counted,
-				    streams->truncated,
-				    streams->terminal,
-				    streams->one_file,
-				    streams->joined,
-				    streams->limit,
-				    plan->return_scratch,
-				    (uint64_t)plan->gpu + 1,
-				    (uint64_t)request->caller.current_cpu + 1,
-				    own_umask(),
-				    request->is_judge};
+	const uint64_t numbers[] = {
+		streams->relayed,  streams->counted,     streams->truncated,
+		streams->terminal, streams->one_file,    streams->joined,
+		streams->limit,    plan->return_scratch, (uint64_t)request->caller.current_cpu + 1,
+		own_umask(),       request->is_judge};
 
 	buffer_put_strv(to, request->command);
 	buffer_put_strv(to, request->environment);
@@ -111,7 +104,6 @@ static void unpack_numbers(struct reader *from, struct request *request, struct 
 	streams->joined = reader_at_most(from, streams->relayed == OUTPUTS);
 	streams->limit = reader_at_most(from, INT64_MAX);
 	plan->return_scratch = reader_at_most(from, !request->spec.no_sandbox);
-	plan->gpu = (int)reader_at_most(from, UINT8_MAX) - 1;
 	request->caller.current_cpu = (int)reader_at_most(from, CPU_SETSIZE) - 1;
 	plan->blueprint.visit.umask = (mode_t)reader_at_most(from, ACCESSPERMS);
 	request->is_judge = reader_at_most(from, true);
