@@ -43,6 +43,7 @@ struct stint_spec {
 
 	uint32_t parallel;
 	const char *const *distrust;
+	bool patient;
 };
 ```
 
@@ -79,6 +80,11 @@ _distrust_
 	Directories that other boxes can write to, or could before. As beneath a
 	directory of _rw_, stint follows no link and opens no special file there. The
 	box does not see them.
+
+_patient_
+	For a box with no placement option that finds no core free: wait instead of
+	sharing one, as long as another patient box of this supervisor is running. So
+	many such boxes fill the free cores, and one of them always runs.
 
 _stdin_fd_, _stdout_fd_, _stderr_fd_
 	A descriptor in place of the stream's path; setting both is an error. The

@@ -59,6 +59,7 @@ struct stint_spec {
 
 	uint32_t parallel;           /* the default memory is divided among so many boxes */
 	const char *const *distrust; /* directories that other boxes can write to */
+	bool patient; /* rather than share a core, wait while another patient box runs */
 };
 
 #endif

@@ -137,6 +137,7 @@ const struct option_row spec_options[] = {
 	 .check = check_path},
 	{"show-cwd", 0, OPTION_FLAG, FIELD(show_cwd), .help = NULL},
 	{"parallel", 0, OPTION_COUNT, FIELD(parallel), "N", .max = PIDS_MAX},
+	{"patient", 0, OPTION_FLAG, FIELD(patient), .help = NULL},
 	{"distrust", 0, OPTION_LIST, FIELD(distrust), "PATH", .max = PATHS_MAX,
 	 .check = check_path},
 

@@ -27,6 +27,7 @@ struct leases {
 	struct lease_table table;
 	struct lease_bell bell;
 	LIST_HEAD(, lease) waiting;
+	size_t patient_holders;
 	bool swept; /* since the last drain */
 };
 
@@ -34,6 +35,7 @@ struct lease {
 	struct leases *leases;
 	struct placement placement;
 	enum lease_role role;
+	bool patient;
 
 	uint64_t ticket; /* while it waits */
 	LIST_ENTRY(lease) link;
@@ -134,6 +136,7 @@ int lease_new(struct leases *leases, const struct stint_spec *spec, const struct
 	lease->leases = leases;
 	lease->placement = placement;
 	lease->role = placement.exclusive ? LEASE_OWNER : LEASE_SHARER;
+	lease->patient = spec->patient;
 	*ret = lease;
 	return 0;
 }
@@ -288,6 +291,7 @@ static int take(struct lease *lease, const struct placement_core *chosen)
 			return r;
 		}
 	}
+	lease->leases->patient_holders += lease->patient;
 	placement_resolve(&lease->leases->topology, &lease->placement, &cores, &lease->cpus,
 			  &lease->nodes);
 	return 0;
@@ -324,6 +328,13 @@ static void stop_waiting(struct lease *lease)
 	lease_bell_ring();
 }
 
+/* Its end brings another try, so unlike an owner's, this wait never depends on a stranger. */
+static bool awaits_sibling(const struct lease *lease, const struct placement_core *chosen)
+{
+	return lease->patient && lease->role == LEASE_SHARER &&
+	       lease->leases->patient_holders > 0 && !all_idle(lease, chosen);
+}
+
 int lease_try(struct lease *lease)
 {
 	bool reserved = false;
@@ -332,6 +343,10 @@ int lease_try(struct lease *lease)
 		const struct placement_core *chosen = choose_among_living(lease);
 		int r;
 
+		if (awaits_sibling(lease, chosen))
+			return (r = leases_listen(lease->leases)) < 0
+				       ? r
+				       : error_set(EAGAIN, "the cores are busy");
 		if (lease->role == LEASE_SHARER || all_idle(lease, chosen)) {
 			r = take(lease, chosen);
 		} else if (reserved) {
@@ -353,6 +368,7 @@ void lease_free(struct lease *lease)
 	if (!lease)
 		return;
 	stop_waiting(lease);
+	lease->leases->patient_holders -= lease->patient && lease->held_count > 0;
 	release(lease);
 	placement_free(&lease->placement);
 	free(lease);

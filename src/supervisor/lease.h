@@ -29,7 +29,8 @@ void leases_vacant(const struct leases *leases, const cpu_set_t *among, int apar
 /* Refuses a placement that could never be granted. Holds nothing yet. */
 int lease_new(struct leases *leases, const struct stint_spec *spec, const struct caller *caller,
 	      struct lease **ret);
-/* 0 once it is held; -EAGAIN while it must wait. A box with no placement option never waits. */
+/* 0 once it is held; -EAGAIN while it must wait. With no placement option, only a patient box
+ * waits. */
 int lease_try(struct lease *lease);
 void lease_free(struct lease *lease);
 
