@@ -45,7 +45,9 @@ Memory
 	Half of what the caller has, divided by the number of parallel jobs.
 
 Placement
-	Without *-j*, a job waits for a core that no other box has, as with *--cores 1*.
+	Without *-j*, a job waits for a core that no other box has, unless no job of the
+	batch is running: then it shares one. With *--cores 1* it always waits, and all
+	jobs get cores of one kind.
 
 # OPTIONS
 

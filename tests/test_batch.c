@@ -158,6 +158,29 @@ TEST(it_leaves_alone_a_core_that_another_box_has)
 	expect_true(boolean(terminate(holder), "placement.exclusive"));
 }
 
+TEST(it_goes_on_when_other_boxes_have_every_core)
+{
+	struct run *holder = box_start("--cores all -- sh -c 'echo up; exec sleep 600'");
+	const char *results;
+
+	await_output(holder, "up");
+	jobs(TWO_NAPS(""));
+	results = batch("")->out;
+	terminate(holder);
+	expect_equal(verdicts(results), "a:ok b:ok ");
+	expect_true(!overlap(results, "a", "b"));
+}
+
+TEST(a_job_on_every_core_has_them_to_itself)
+{
+	const char *results;
+
+	jobs("{'id': 'all', 'command': ['sleep', '0.1'], 'cores': 'all'}\n" TWO_NAPS(""));
+	results = batch("")->out;
+	expect_true(boolean(result_of(results, "all"), "placement.exclusive"));
+	expect_equal(verdicts(results), "a:ok all:ok b:ok ");
+}
+
 TEST(j_sets_how_many_run_at_a_time)
 {
 	write_meeting(3);

@@ -173,9 +173,7 @@ static void start(struct lane *lane)
 	int r;
 
 	spec->parallel = dispatcher->lane_count;
-	/* Asking for a core means waiting until no other box has it. */
-	if (!dispatcher->batch->parallel && !spec->cores && !spec->cpuset)
-		spec->cores = 1;
+	spec->patient = !dispatcher->batch->parallel;
 	if ((r = fence_prepare(&dispatcher->batch->fence, &lane->job)) < 0 ||
 	    (r = connect_streams(lane, spec)) < 0 ||
 	    (r = stint_start(dispatcher->supervisor, lane->job.command, spec, &lane->started)) <
