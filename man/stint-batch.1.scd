@@ -14,7 +14,8 @@ stint-batch - run many jobs, with dependencies, across cores or a cluster
 result for each as it ends. Both are JSON, one object a line; *stint-jobs*(5) has
 the keys. With *-*, or with no file, the jobs come from standard input.
 
-All the input is read and checked first. A misspelt key, a bad value, a duplicate
+All the input is read and checked first, also from a pipe: no job starts before its
+end. A misspelt key, a bad value, a duplicate
 or unknown id, a cycle, or two jobs with one output file is refused with its line
 number, and nothing runs. What depends on the host, such as a missing file, gives
 that job the verdict *error* when its turn comes.
@@ -42,7 +43,8 @@ Streams
 	error are kept in the result.
 
 Memory
-	Half of what the caller has, divided by the number of parallel jobs.
+	Half of what the caller or its quota has, divided by the number of parallel jobs.
+	Fewer jobs run at a time before that goes below 128 MiB, or 16 MiB with *-j*.
 
 Placement
 	Without *-j*, a job waits for a core that no other box has, unless no job of the
@@ -111,8 +113,20 @@ them as *cancelled*; the same signal over a second later ends stint at once.
 those jobs again, so the file has one line for each job. Every other result
 stands, and counts in the table, the CSV file and the exit status. To repeat a
 job, remove its line and those of its dependants. Jobs may be added to _jobs_
-between runs. A result whose *command* is no longer its job's is refused; a change
-of limits or of input files is not noticed.
+between runs. A result whose *command* is no longer its job's is refused. One
+that came from other limits or options stands, with a warning that *-q* does not hide.
+A change within an input file is not noticed.
+
+# AS A TENANT
+
+Through *stintd*(8), the quota of *stintd.conf*(5) takes the place of the caller's cores
+and memory. No more jobs run at a time than its *boxes* or its *queue*, whatever *-j* says.
+Their *pids* must fit in it together, as their memory must. A job that names none gets an
+equal part, of at most 1024 and half the quota; fewer jobs run at a time before that goes
+below 64, or 4 with *-j*.
+
+While your other programs fill the queue, the batch waits. If stintd stops, the batch ends
+with status 125, and *--resume* runs the rest.
 
 # SHARDS
 

@@ -68,6 +68,10 @@ order in which the jobs ended. A job that was *skipped*, or could not start, has
 *id*, *tags*
 	As in the job. *tags* is absent if the job had none.
 
+*options_digest*
+	Stands for the job's limits and other options, so that *--resume* can tell when they
+	have changed.
+
 *stdout*, *stderr*
 	What the program wrote there. Of more than 2 KiB, the first and the last 1 KiB
 	are kept, with the line *[*_N_ *bytes left out]* between them. NUL, and bytes that

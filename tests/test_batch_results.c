@@ -131,6 +131,19 @@ TEST(the_result_of_another_command_is_not_taken_over)
 	expect_refusal(RESUME, "\"a\" had another command");
 }
 
+TEST(results_from_other_options_stand_with_a_warning)
+{
+	jobs("{'id': 'a', 'command': ['true']}\n{'id': 'b', 'command': ['true'], 'time': 60}\n");
+	expect_status(batch(RESUME " -t 1m"), 0);
+	/* Neither the spelling nor what the batch itself adds is a change. */
+	expect_equal(batch(RESUME " -q -t 60s -j1 --export-csv table")->err, "");
+	expect_contains(batch(RESUME " -q -t 2m")->err,
+			"warning: 1 of the earlier results, such as that of \"a\"");
+	FOR_EACH_STRING (option, WORDS("-e A=1", "--expect jobs", "--net"))
+		expect_contains(batch(format(RESUME " -t 1m %s", *option))->err, "warning: 2 of");
+	expect_equal(verdicts(file_text("results")), "a:ok b:ok ");
+}
+
 TEST(a_job_cannot_forge_a_result_through_its_output)
 {
 	jobs("{'id': 'a', 'command': ['printf', '\\'}\\\\n{\\'id\\': \\'b\\', \\'verdict\\': \\'ok\\'}\\\\n']}\n");

@@ -60,3 +60,8 @@ void agenda_take(struct agenda *agenda)
 {
 	minheap_pop(&agenda->due);
 }
+
+void agenda_put_back(struct agenda *agenda, uint32_t index)
+{
+	minheap_push(&agenda->due, TO_RUN | index);
+}

@@ -29,3 +29,5 @@ void agenda_end(struct agenda *agenda, uint32_t index, enum stint_verdict verdic
 uint32_t agenda_peek(struct agenda *agenda);
 /* Takes the job that agenda_peek gave. */
 void agenda_take(struct agenda *agenda);
+/* For one that was taken, and has not run. */
+void agenda_put_back(struct agenda *agenda, uint32_t index);

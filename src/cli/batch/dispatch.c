@@ -9,12 +9,10 @@
 #include "base/strv.h"
 #include "cli/batch/batch.h"
 #include "cli/batch/excerpt.h"
-#include "host/allowance.h"
-#include "host/caller.h"
-#include "host/topology.h"
 #include "model/report.h"
 
 #define PROGRESS_EVERY (STINT_SEC / 4)
+#define RETRY_AFTER (STINT_SEC / 10)
 
 /* Holds one job at a time. */
 struct lane {
@@ -22,7 +20,7 @@ struct lane {
 	struct lane *next_idle;
 	uint32_t index;
 	struct jobline job;
-	uint64_t memory_bytes;
+	struct portion portion;
 	stint_job *started;
 	struct source ended;
 	struct excerpt out, err;
@@ -37,8 +35,7 @@ struct dispatcher {
 
 	struct lane *lanes, *idle;
 	uint32_t lane_count, running;
-	struct allowance_memory memory;
-	uint64_t promised_bytes;
+	uint64_t retry_ns; /* no job starts before then; 0 for at once */
 
 	bool stopping;
 	struct kept_error failure; /* of the batch itself */
@@ -96,6 +93,30 @@ static void on_interruption(void *data)
 	stop(dispatcher);
 }
 
+static void vacate(struct lane *lane)
+{
+	jobline_free(&lane->job);
+	lane->next_idle = lane->dispatcher->idle;
+	lane->dispatcher->idle = lane;
+}
+
+static void close_excerpts(struct lane *lane, struct buffer *json)
+{
+	excerpt_close(&lane->dispatcher->reader, &lane->out, "stdout", json);
+	excerpt_close(&lane->dispatcher->reader, &lane->err, "stderr", json);
+}
+
+/* For a job that stintd had no place for, since the tenant's other programs fill its queue. */
+static void postpone(struct lane *lane)
+{
+	AUTO_BUFFER struct buffer unused = {0};
+
+	close_excerpts(lane, &unused);
+	agenda_put_back(&lane->dispatcher->batch->agenda, lane->index);
+	lane->dispatcher->retry_ns = clock_now() + RETRY_AFTER;
+	vacate(lane);
+}
+
 /* Records the lane's job, unless the batch has failed: then that job is left to --resume. */
 static void conclude(struct lane *lane, struct stint_report *report)
 {
@@ -104,8 +125,7 @@ static void conclude(struct lane *lane, struct stint_report *report)
 	AUTO_BUFFER struct buffer excerpts = {0};
 	int r;
 
-	excerpt_close(&dispatcher->reader, &lane->out, "stdout", &excerpts);
-	excerpt_close(&dispatcher->reader, &lane->err, "stderr", &excerpts);
+	close_excerpts(lane, &excerpts);
 	if (!report->command)
 		report->command = strv_copy(lane->job.command);
 	if (!dispatcher->failure.code &&
@@ -114,9 +134,7 @@ static void conclude(struct lane *lane, struct stint_report *report)
 	if (batch->fail_fast && report->verdict != STINT_OK && report->verdict != STINT_SKIPPED)
 		stop(dispatcher);
 	stint_report_release(report);
-	jobline_free(&lane->job);
-	lane->next_idle = dispatcher->idle;
-	dispatcher->idle = lane;
+	vacate(lane);
 }
 
 /* A job that cannot be run is its own affair, unless no other could be run either. */
@@ -124,9 +142,13 @@ static void conclude_failure(struct lane *lane, int r)
 {
 	struct stint_report report;
 
+	if (r == -EUSERS) {
+		postpone(lane);
+		return;
+	}
 	report_init(&report);
 	report_decide(&report, STINT_ERROR, STATUS_ERROR, "%s", stint_last_error());
-	if (r == -EPIPE || r == -ECONNRESET || r == -EMFILE)
+	if (capacity_is_lost(&lane->dispatcher->batch->capacity, r))
 		fail(lane->dispatcher, r);
 	conclude(lane, &report);
 }
@@ -141,7 +163,7 @@ static void on_ended(void *data)
 	loop_remove(dispatcher->loop, &lane->ended);
 	stint_job_free(pointer_take(&lane->started));
 	dispatcher->running--;
-	dispatcher->promised_bytes -= lane->memory_bytes;
+	capacity_give_back(&dispatcher->batch->capacity, lane->portion);
 	if (r < 0) {
 		conclude_failure(lane, r);
 		return;
@@ -172,7 +194,6 @@ static void start(struct lane *lane)
 	struct stint_spec *spec = &lane->job.spec;
 	int r;
 
-	spec->parallel = dispatcher->lane_count;
 	spec->patient = !dispatcher->batch->parallel;
 	if ((r = fence_prepare(&dispatcher->batch->fence, &lane->job)) < 0 ||
 	    (r = connect_streams(lane, spec)) < 0 ||
@@ -182,7 +203,7 @@ static void start(struct lane *lane)
 		return;
 	}
 	dispatcher->running++;
-	dispatcher->promised_bytes += lane->memory_bytes;
+	capacity_take(&dispatcher->batch->capacity, lane->portion);
 	lane->ended = (struct source){stint_job_fd(lane->started), on_ended, lane};
 	r = loop_add(dispatcher->loop, &lane->ended, EPOLLIN);
 	if (r < 0) {
@@ -203,17 +224,6 @@ static void skip(struct lane *lane, uint32_t culprit)
 	conclude(lane, &report);
 }
 
-/* The limits of the running jobs must fit together. One that fits beside none runs alone. */
-static bool reserve_memory(struct lane *lane)
-{
-	const struct dispatcher *dispatcher = lane->dispatcher;
-
-	lane->memory_bytes = lane->job.spec.memory_bytes
-				     ?: dispatcher->memory.total_bytes / 2 / dispatcher->lane_count;
-	return dispatcher->running == 0 || dispatcher->promised_bytes + lane->memory_bytes <=
-						   dispatcher->memory.available_bytes;
-}
-
 /* False if the job whose turn it is must wait. */
 static bool take_turn(struct dispatcher *dispatcher)
 {
@@ -226,12 +236,14 @@ static bool take_turn(struct dispatcher *dispatcher)
 	if (index == NO_INDEX || !lane || dispatcher->failure.code)
 		return false;
 	culprit = batch->agenda.items[index].culprit;
-	if (culprit == NO_INDEX && (dispatcher->stopping || caught_signal))
+	if (culprit == NO_INDEX && (dispatcher->stopping || caught_signal || dispatcher->retry_ns))
 		return false;
 	r = joblist_get(&batch->list, index, &lane->job);
 	if (r < 0)
 		fail(dispatcher, r);
-	if (r < 0 || (culprit == NO_INDEX && !reserve_memory(lane))) {
+	jobline_fingerprint(&lane->job);
+	lane->portion = capacity_apportion(&batch->capacity, &lane->job.spec);
+	if (r < 0 || (culprit == NO_INDEX && !capacity_has_room(&batch->capacity, lane->portion))) {
 		jobline_free(&lane->job);
 		return false;
 	}
@@ -251,43 +263,24 @@ static int run_all(struct dispatcher *dispatcher)
 	int r = 0;
 
 	while (r >= 0) {
+		if (dispatcher->retry_ns && clock_now() >= dispatcher->retry_ns)
+			dispatcher->retry_ns = 0;
 		while (take_turn(dispatcher))
 			;
-		if (dispatcher->running == 0)
+		if (dispatcher->running == 0 && !dispatcher->retry_ns)
 			return error_recall(&dispatcher->failure);
 		tally_show_progress(tally, dispatcher->running);
-		r = loop_step(dispatcher->loop,
-			      tally->progress.enabled ? clock_now() + PROGRESS_EVERY : NEVER);
+		r = loop_step(dispatcher->loop, dispatcher->retry_ns
+							?: tally->progress.enabled
+							   ? clock_now() + PROGRESS_EVERY
+							   : NEVER);
 	}
 	return r;
 }
 
-/* Physical cores, as far as a CPU quota lets them all be busy. */
-static int count_cores(void)
-{
-	AUTO_TOPOLOGY struct topology topology = {0};
-	cpu_set_t cpus, cores;
-	int r;
-
-	if ((r = caller_get_cpus(&cpus)) < 0 || (r = topology_load(&topology)) < 0 ||
-	    (r = allowance_cpus()) < 0)
-		return r;
-	CPU_ZERO(&cores);
-	for (size_t i = 0; i < topology.cpu_count; i++)
-		if (CPU_ISSET(topology.cpus[i].id, &cpus))
-			CPU_SET(topology.cpus[i].core, &cores);
-	return MIN(r, CPU_COUNT(&cores));
-}
-
 static int make_lanes(struct dispatcher *dispatcher)
 {
-	const struct batch *batch = dispatcher->batch;
-	int r = (int)batch->parallel ?: count_cores();
-
-	if (r < 0)
-		return r;
-	/* By the whole file, so that a job has the same memory in a shard and on being resumed. */
-	dispatcher->lane_count = MAX(MIN((uint32_t)r, batch->list.count), 1);
+	dispatcher->lane_count = dispatcher->batch->capacity.lanes;
 	dispatcher->lanes = calloc(dispatcher->lane_count, sizeof *dispatcher->lanes);
 	if (!dispatcher->lanes)
 		return error_no_memory();
@@ -296,7 +289,7 @@ static int make_lanes(struct dispatcher *dispatcher)
 		dispatcher->lanes[i].next_idle = dispatcher->idle;
 		dispatcher->idle = &dispatcher->lanes[i];
 	}
-	return allowance_memory(&dispatcher->memory);
+	return 0;
 }
 
 int batch_dispatch(struct batch *batch, stint_supervisor *supervisor)

@@ -1,10 +1,12 @@
 #include "cli/batch/jobline.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/error.h"
 #include "base/strv.h"
 #include "base/text.h"
+#include "lib/cache/digest.h"
 #include "model/options.h"
 #include "model/spec.h"
 
@@ -255,6 +257,38 @@ void jobline_free(struct jobline *job)
 	json_decref(job->made);
 	json_decref(job->object);
 	*job = (struct jobline){0};
+}
+
+/* By name, and only what is set, so that a new option of a later version changes none. */
+static void digest_option(struct sha256_ctx *digest, const struct option_row *row,
+			  const struct stint_spec *spec)
+{
+	char number[24];
+
+	if (!option_is_set(row, spec))
+		return;
+	digest_add_text(digest, row->name);
+	if (row->kind == OPTION_LIST) {
+		FOR_EACH_STRING (item, *option_list(row, spec))
+			digest_add_text(digest, *item);
+	} else if (row->kind == OPTION_TEXT) {
+		digest_add_text(digest, *option_text(row, spec));
+	} else {
+		snprintf(number, sizeof number, "%" PRIu64, option_number(row, spec));
+		digest_add_text(digest, number);
+	}
+	digest_add_text(digest, NULL);
+}
+
+void jobline_fingerprint(struct jobline *job)
+{
+	struct sha256_ctx digest = digest_begin();
+	char text[STINT_CODE_SIZE];
+
+	FOR_EACH_OPTION (row, spec_options)
+		digest_option(&digest, row, &job->spec);
+	digest_finish(&digest, text);
+	*(char *)mempcpy(job->fingerprint, text, sizeof job->fingerprint - 1) = '\0';
 }
 
 int jobline_add(struct jobline *job, const char *option, const char *text)

@@ -148,7 +148,10 @@ static int plan(struct batch *batch, const struct batch_options *options, struct
 		return r;
 	for (uint32_t i = 0; i < batch->list.count; i++)
 		batch->tally.total += !batch->list.jobs[i].elsewhere;
-	return agenda_init(&batch->agenda, &batch->list);
+	/* By the whole file, so that a job has the same memory in a shard and on being resumed. */
+	r = capacity_init(&batch->capacity, options->supervisor, batch->parallel,
+			  batch->list.count);
+	return r < 0 ? r : agenda_init(&batch->agenda, &batch->list);
 }
 
 /* The CSV file is emptied now, so that an old table is never taken for this run's. */

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/strv.h"
 #include "cli/batch/batch.h"
+#include "cli/output.h"
 
 #include <stdio.h>
 
@@ -25,7 +26,7 @@ static int format(const struct jobline *job, const struct stint_report *report,
 	if (job->tags)
 		jsonline_put(line, "tags", job->tags);
 	buffer_put(line, json + 1, strlen(json) - 2);
-	buffer_printf(line, ", ");
+	buffer_printf(line, ", \"options_digest\": \"%s\", ", job->fingerprint);
 	buffer_put(line, more->data, more->size);
 	buffer_printf(line, "}\n");
 	return buffer_check(line);
@@ -60,7 +61,17 @@ static int read_verdict(const json_t *result)
 	return -1;
 }
 
-static int check_same_job(const struct batch *batch, uint32_t index, const json_t *result)
+static void note_if_outdated(struct batch *batch, uint32_t index, struct jobline *job,
+			     const json_t *result)
+{
+	const char *earlier = json_string_value(json_object_get(result, "options_digest"));
+
+	jobline_fingerprint(job);
+	if (earlier && !streq(earlier, job->fingerprint) && batch->outdated_count++ == 0)
+		batch->first_outdated = index;
+}
+
+static int check_same_job(struct batch *batch, uint32_t index, const json_t *result)
 {
 	const json_t *command = json_object_get(result, "command");
 	const struct listed_job *listed = &batch->list.jobs[index];
@@ -83,6 +94,7 @@ static int check_same_job(const struct batch *batch, uint32_t index, const json_
 				 "\"%.64s\" had another command than it has on line %u of %s. "
 				 "Remove this result, or start again with --overwrite",
 				 job.id, listed->line, batch->list.name);
+	note_if_outdated(batch, index, &job, result);
 	return 0;
 }
 
@@ -117,5 +129,16 @@ static int recall(void *data, const json_t *result)
 
 int batch_recall(struct batch *batch)
 {
-	return ledger_replay(&batch->ledger, recall, batch);
+	const int r = ledger_replay(&batch->ledger, recall, batch);
+
+	/* No refusal: people raise a limit, and repeat only the jobs that reached it. */
+	if (r >= 0 && batch->outdated_count > 0) {
+		error_format("warning: %u of the earlier results, such as that of \"%.64s\", came "
+			     "from other limits or options than the jobs have now. They stand: "
+			     "to repeat them, remove their lines from %s, or use --overwrite",
+			     batch->outdated_count, batch->list.jobs[batch->first_outdated].id,
+			     batch->ledger.path);
+		output_failure();
+	}
+	return r;
 }

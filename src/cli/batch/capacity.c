@@ -1,0 +1,136 @@
+#include "cli/batch/capacity.h"
+
+#include "base/error.h"
+#include "cli/batch/jsonline.h"
+#include "host/allowance.h"
+#include "host/caller.h"
+#include "host/topology.h"
+#include "model/service.h"
+#include "supervisor/plan.h"
+
+/* A quota also pays for each box's init and cgroups. */
+#define BOX_OVERHEAD (4 * MIB)
+
+/* Fewer jobs run at a time before a default limit goes below these. -j asks for many small ones. */
+static const struct portion least_by_default = {128 * MIB, 64}, least_with_j = {16 * MIB, 4};
+
+struct supply {
+	uint32_t cores, boxes;
+	uint64_t memory_bytes;
+	struct portion available;
+};
+
+/* Physical cores, as far as a CPU quota lets them all be busy. */
+static int count_cores(void)
+{
+	AUTO_TOPOLOGY struct topology topology = {0};
+	cpu_set_t cpus, cores;
+	int r;
+
+	if ((r = caller_get_cpus(&cpus)) < 0 || (r = topology_load(&topology)) < 0 ||
+	    (r = allowance_cpus()) < 0)
+		return r;
+	CPU_ZERO(&cores);
+	for (size_t i = 0; i < topology.cpu_count; i++)
+		if (CPU_ISSET(topology.cpus[i].id, &cpus))
+			CPU_SET(topology.cpus[i].core, &cores);
+	return MIN(r, CPU_COUNT(&cores));
+}
+
+static int ask_host(struct supply *ret)
+{
+	struct allowance_memory memory;
+	const int cores = count_cores(), r = cores < 0 ? cores : allowance_memory(&memory);
+
+	if (r >= 0)
+		*ret = (struct supply){(uint32_t)cores, UINT32_MAX, memory.total_bytes,
+				       .available = {memory.available_bytes, UINT64_MAX}};
+	return r;
+}
+
+static int ask_stintd(const char *service, struct supply *ret)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	AUTO_JSON json_t *status = NULL;
+	json_int_t cores, boxes, queue, memory, pids;
+	int r = service_status(service, &text);
+
+	if (r < 0)
+		return r;
+	status = json_loadb((const char *)text.data, text.size, 0, NULL);
+	if (json_unpack(status, "{s{sIsIsIsIsI}}", "quota", "cores", &cores, "boxes", &boxes,
+			"queue", &queue, "memory_bytes", &memory, "pids", &pids) < 0)
+		return error_set(EPROTO, "stintd at %s did not tell your quota", service);
+	/* While others have the cores, every job or its checker needs a place in the queue. */
+	*ret = (struct supply){(uint32_t)cores, (uint32_t)MIN(boxes, queue), (uint64_t)memory,
+			       .available = {(uint64_t)memory, (uint64_t)pids}};
+	return 0;
+}
+
+int capacity_init(struct capacity *capacity, const char *supervisor, uint32_t parallel,
+		  uint32_t job_count)
+{
+	const struct portion least = parallel ? least_with_j : least_by_default;
+	struct supply supply;
+	const char *service;
+	uint32_t lanes, divisor;
+	int r = service_choose(supervisor, &service);
+
+	if (r < 0 || (r = service ? ask_stintd(service, &supply) : ask_host(&supply)) < 0)
+		return r;
+	lanes = MAX(MIN(MIN(parallel ?: supply.cores, supply.boxes), job_count), 1);
+	divisor = (uint32_t)MAX(MIN(lanes, supply.memory_bytes / 2 / least.memory_bytes), 1);
+	*capacity = (struct capacity){
+		.service = service,
+		.lanes = lanes,
+		.memory_divisor = divisor,
+		.usual = {supply.memory_bytes / 2 / divisor + (service ? BOX_OVERHEAD : 0),
+			  MIN(MAX(supply.available.pids / lanes, least.pids),
+			      MIN(howmany(MIN(supply.available.pids, UINT32_MAX), 2),
+				  DEFAULT_PIDS))},
+		.all = supply.available,
+	};
+	return 0;
+}
+
+struct portion capacity_apportion(const struct capacity *capacity, struct stint_spec *spec)
+{
+	spec->parallel = capacity->memory_divisor;
+	/* Or one job's fork bomb would leave the tenant's other jobs no process. */
+	if (capacity->service && !spec->pids)
+		spec->pids = (uint32_t)capacity->usual.pids;
+	return (struct portion){spec->memory_bytes ?: capacity->usual.memory_bytes,
+				spec->pids ?: capacity->usual.pids};
+}
+
+bool capacity_has_room(const struct capacity *capacity, struct portion portion)
+{
+	const struct portion promised = capacity->promised, all = capacity->all;
+
+	return promised.pids == 0 ||
+	       (promised.memory_bytes + portion.memory_bytes <= all.memory_bytes &&
+		promised.pids + portion.pids <= all.pids);
+}
+
+void capacity_take(struct capacity *capacity, struct portion portion)
+{
+	capacity->promised.memory_bytes += portion.memory_bytes;
+	capacity->promised.pids += portion.pids;
+}
+
+void capacity_give_back(struct capacity *capacity, struct portion portion)
+{
+	capacity->promised.memory_bytes -= portion.memory_bytes;
+	capacity->promised.pids -= portion.pids;
+}
+
+bool capacity_is_lost(const struct capacity *capacity, int error)
+{
+	AUTO_CLOSE int probe = -1;
+
+	if (error == -EPIPE || error == -ECONNRESET || error == -ECONNREFUSED ||
+	    error == -ESHUTDOWN || error == -EMFILE)
+		return true;
+	/* A socket that is gone gives the same code as a job's missing file. */
+	return capacity->service && (probe = service_connect(capacity->service)) < 0;
+}
