@@ -7,8 +7,7 @@ static stint_invoker *invoker;
 static int run_script(stint_task *task, void *script)
 {
 	struct stint_report report = STINT_INIT(stint_report);
-	int r = stint_await_run(task, supervisor, SCRIPT(script),
-				SPEC(.rw = WORDS("."), .time_ns = 60 * STINT_SEC), &report);
+	int r = stint_await_run(task, supervisor, SCRIPT(script), SPEC(.rw = WORDS(".")), &report);
 
 	if (noted(task, r) == 0 && report.verdict != STINT_OK)
 		r = stint_task_fail(task, -ENOEXEC, "%s", stint_verdict_name(report.verdict));
@@ -68,6 +67,38 @@ TEST(boxes_beyond_the_limit_wait_for_a_place)
 			   STEPS(RUN("exit 1"), RUN(">late"), RUN(">late"))),
 		     "1.1 ok; 1.2 ECANCELED; 1.3 ECANCELED; 1 ECANCELED; ENOEXEC: task 1.1: exit");
 	expect_true(!file_exists("late"));
+}
+
+static int nap_within_a_limit(stint_task *task, void *unused)
+{
+	struct stint_report report = STINT_INIT(stint_report);
+	const int r =
+		stint_await_run(task, supervisor, SCRIPT("mkdir busy && sleep 0.05 && rmdir busy"),
+				SPEC(.rw = WORDS("."), .time_ns = 60 * STINT_SEC), &report);
+
+	(void)unused;
+	note("%s", stint_verdict_name(report.verdict));
+	stint_report_release(&report);
+	return r;
+}
+
+static void restore_cpus(void *cpus)
+{
+	sched_setaffinity(0, sizeof(cpu_set_t), cpus);
+}
+
+TEST(boxes_with_a_time_limit_do_not_use_it_up_on_a_shared_core)
+{
+	const struct step nap = {.function = nap_within_a_limit};
+	static cpu_set_t all;
+	cpu_set_t one = {0};
+
+	assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
+	defer(restore_cpus, &all);
+	CPU_SET(last_cpu(), &one);
+	assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+	supervisor = supervisor_open();
+	expect_equal(story(NULL, spawn_steps, STEPS(nap, nap, nap)), "ok; ok; ok; ");
 }
 
 static int run_missing(stint_task *task, void *report)

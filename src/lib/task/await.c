@@ -3,6 +3,8 @@
 #include <sys/epoll.h>
 
 #include "lib/task/task.h"
+#include "lib/task/tie.h"
+#include "model/spec.h"
 
 /* The descendants go first, since they may use data on this task's stack. */
 int task_unwind(stint_task *task)
@@ -101,6 +103,20 @@ int stint_await_fd(stint_task *task, int fd)
 	return await_with_job(task, fd, NULL);
 }
 
+void task_tie_job(stint_job *job)
+{
+	stint_task *task = task_current;
+
+	/* In a forked child the lock may be held for ever. */
+	if (!task || task->crew->process != getpid())
+		return;
+	pthread_mutex_lock(&task->crew->lock);
+	task->job = job;
+	if (job && task->crew->cancelled)
+		stint_cancel(job);
+	pthread_mutex_unlock(&task->crew->lock);
+}
+
 /* Waits for the box to go, so that none outlives the tasks. */
 static void end_job(stint_job *job, int error)
 {
@@ -167,11 +183,14 @@ static int pass_place_on(struct crew *crew, int result)
 int stint_await_run(stint_task *task, stint_supervisor *supervisor, const char *const command[],
 		    const struct stint_spec *spec, struct stint_report *report)
 {
+	struct stint_spec own;
 	stint_job *job = NULL;
-	int r = take_place(task);
+	int r = spec_import(spec, &own);
 
-	if (r < 0)
+	if (r < 0 || (r = take_place(task)) < 0)
 		return r;
-	r = stint_start(supervisor, command, spec, &job);
+	/* On a shared core, other tasks' boxes would use up its limit. */
+	own.patient |= spec_wall_limit(&own) > 0;
+	r = stint_start(supervisor, command, &own, &job);
 	return pass_place_on(task->crew, r < 0 ? r : stint_await_job(task, job, report));
 }

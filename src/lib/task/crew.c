@@ -16,6 +16,7 @@ static int crew_open(struct crew *crew)
 	const size_t stack = crew->options.stack_bytes;
 	struct epoll_event no_task = {.events = EPOLLIN};
 
+	crew->process = getpid();
 	TAILQ_INIT(&crew->living);
 	TAILQ_INIT(&crew->applicants);
 	if (crew->options.boxes == 0)

@@ -71,6 +71,7 @@ struct stint_task {
 /* The tasks of one call of stint_tasks_run. */
 struct crew {
 	pthread_mutex_t lock;
+	pid_t process;
 	struct stint_tasks_options options;
 	SLIST_HEAD(, stint_future) futures;
 	void *keyed; /* a tsearch tree of futures */
