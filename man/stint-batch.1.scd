@@ -22,15 +22,16 @@ that job the verdict *error* when its turn comes.
 
 Jobs start in the order of the file, each once all that it comes *after* have
 ended *ok*. If one of those ends otherwise, the job is *skipped*. The folders of
-*stdout*, *stderr* and *collect*, of the results and of the CSV file are made as
-needed.
+*stdout*, *stderr*, *collect*, *trace* and *profile*, of the results and of the CSV file
+are made as needed. A job may *collect* over the file of an earlier line that its *after*
+names, so that steps can update one folder.
 
 On a terminal a bar shows the progress. At the end, a table on standard error
 gives the count of each verdict, and one example of each that is not *ok*.
 
 # DEFAULTS OF THE JOBS
 
-The options of *stint-run*(1) from *--time* to *--interactor* are the defaults of
+The options of *stint-run*(1) from *--time* to *--counters* are the defaults of
 every job. A job's key replaces the option, but lists add up, as when an option
 is given twice. These defaults differ from those of *stint run*:
 
@@ -112,7 +113,8 @@ them as *cancelled*; the same signal over a second later ends stint at once.
 *--resume* drops *cancelled* results and a last line that was cut off, and runs
 those jobs again, so the file has one line for each job. Every other result
 stands, and counts in the table, the CSV file and the exit status. To repeat a
-job, remove its line and those of its dependants. Jobs may be added to _jobs_
+job, remove its line: those that were *skipped* for it get their turn, and other
+dependants are repeated only if their lines go too. Jobs may be added to _jobs_
 between runs. A result whose *command* is no longer its job's is refused. One
 that came from other limits or options stands, with a warning that *-q* does not hide.
 A change within an input file is not noticed.

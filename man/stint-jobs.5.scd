@@ -43,7 +43,7 @@ dash, and with the same meanings and ranges:
 	A string such as *"0-3"*, or a number. A job's *cpuset* replaces the options
 	*--cores* and *--smt*, and the other way round.
 
-*smt*, *net*, *keep_env*, *no_sandbox*
+*smt*, *net*, *keep_env*, *no_sandbox*, *counters*
 	*true*, or *false* to undo the option.
 
 *ro*, *rw*, *hide*, *device*, *collect*, *env*
@@ -51,7 +51,7 @@ dash, and with the same meanings and ranges:
 	names and values. A _DEST_ of *collect* that ends with a slash is a folder, even
 	if it has yet to be made.
 
-*root*, *chdir*, *workdir*, *policy*, *stdin*, *stdout*, *stderr*, *expect*, *checker*, *interactor*
+*root*, *chdir*, *workdir*, *policy*, *stdin*, *stdout*, *stderr*, *expect*, *checker*, *interactor*, *trace*, *profile*
 	A string.
 
 Any other key is refused, and so is a key that is given twice. *null* is the same

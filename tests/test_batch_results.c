@@ -144,6 +144,39 @@ TEST(results_from_other_options_stand_with_a_warning)
 	expect_equal(verdicts(file_text("results")), "a:ok b:ok ");
 }
 
+TEST(a_job_that_is_repeated_gives_those_it_held_up_their_turn)
+{
+	jobs("{'id': 'a', 'ro': '.', 'command': ['test', '-e', 'mended']}\n"
+	     "{'id': 'b', 'command': ['true'], 'after': 'a'}\n"
+	     "{'id': 'c', 'command': ['true'], 'after': 'b'}\n");
+	expect_status(batch(RESUME), 1);
+	expect_contains(batch(RESUME)->err, "3 from an earlier run");
+	shell_ok("touch mended; sed -i 1d results");
+	expect_status(batch(RESUME), 0);
+	expect_equal(verdicts(file_text("results")), "a:ok b:ok c:ok ");
+}
+
+TEST(no_output_takes_the_place_of_another_or_of_an_input)
+{
+	static const char step[] =
+		"'workdir': 'w', 'collect': 'f:w/', 'command': ['sh', '-c', 'echo >>f']";
+
+	shell_ok("mkdir w");
+	jobs(format("{'id': 'a', %s}\n{'id': 'b', %s}\n", step, step));
+	expect_refusal("", "line 2: \"collect\": w/f is also the output of line 1");
+	jobs(format("{'id': 'a', %s}\n{'id': 'b', 'after': 'a', %s}\n", step, step));
+	expect_status(batch(""), 0);
+	expect_equal(file_text("w/f"), "\n\n");
+	FOR_EACH_STRING (option, WORDS("--trace t.json", "--profile p.svg"))
+		expect_refusal(*option, "is also the output of line 1");
+
+	file_write("data", "precious");
+	expect_refusal("--stdin data --export-csv data", "data is also the CSV file");
+	expect_refusal("--expect data --results data --overwrite",
+		       "data is also the file of results");
+	expect_equal(file_text("data"), "precious");
+}
+
 TEST(a_job_cannot_forge_a_result_through_its_output)
 {
 	jobs("{'id': 'a', 'command': ['printf', '\\'}\\\\n{\\'id\\': \\'b\\', \\'verdict\\': \\'ok\\'}\\\\n']}\n");

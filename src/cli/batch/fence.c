@@ -35,14 +35,15 @@ static const char *collected_path(const char *item, char path[PATH_MAX])
 {
 	const char *colon = strrchr(item, ':'), *destination = colon ? colon + 1 : ".";
 	const char *end = colon ?: strchr(item, '\0'), *name = end;
+	const bool is_marked = destination[strlen(destination) - 1] == '/';
 	struct stat status;
 
-	if (destination[strlen(destination) - 1] != '/' &&
-	    (stat(destination, &status) < 0 || !S_ISDIR(status.st_mode)))
+	if (!is_marked && (stat(destination, &status) < 0 || !S_ISDIR(status.st_mode)))
 		return destination;
 	while (name > item && name[-1] != '/')
 		name--;
-	snprintf(path, PATH_MAX, "%s/%.*s", destination, (int)(end - name), name);
+	snprintf(path, PATH_MAX, "%s%s%.*s", destination, is_marked ? "" : "/", (int)(end - name),
+		 name);
 	return path;
 }
 
@@ -90,43 +91,73 @@ static int check_not_own(const struct fence *fence, enum fenced among, const cha
 	return 0;
 }
 
-/* A file that is opened by name is emptied first, so it can serve only one job. */
-static int claim(const struct fence *fence, json_t *claims, const char *path, uint32_t line)
+/* The batch empties its outputs before any job has read them. */
+static int check_input(const struct fence *fence, const char *path)
 {
 	char name[PATH_MAX];
-	const json_t *holder;
+	int r = path ? identify(path, STDIN_FILENO, name) : 0;
+
+	if (!path || r < 0 || *name != '/' || streq(name, fence->own[FENCED_JOBS]))
+		return r;
+	return check_not_own(fence, FENCED_FILES, path, name);
+}
+
+/* One job, whose files are being checked. */
+struct claimant {
+	const struct fence *fence;
+	const struct joblist *list;
+	uint32_t index;
+	json_t *claims; /* the index of the job that writes each file */
+};
+
+/* A file can serve only one job, unless it is there to be replaced: after one of `forerunners`. */
+static int claim(const struct claimant *by, const char *path, const char *const *forerunners)
+{
+	const struct listed_job *holder;
+	char name[PATH_MAX];
+	const json_t *earlier;
 	int r = path ? identify(path, STDOUT_FILENO, name) : 0;
 
-	if (!path || r < 0 || (r = check_not_own(fence, FENCED_FILES, path, name)) < 0)
+	if (!path || r < 0 || (r = check_not_own(by->fence, FENCED_FILES, path, name)) < 0)
 		return r;
-	if (!claims || *name != '/' || path_named_fd(path, STDOUT_FILENO) >= 0)
+	if (*name != '/' || path_named_fd(path, STDOUT_FILENO) >= 0)
 		return 0;
-	holder = json_object_get(claims, name);
-	if (holder && json_integer_value(holder) != line)
-		return error_set(EINVAL, "%s is also the output of line %d, which would be lost",
-				 path, (int)json_integer_value(holder));
-	return json_object_set_new_nocheck(claims, name, json_integer(line)) < 0 ? error_no_memory()
-										 : 0;
+	earlier = json_object_get(by->claims, name);
+	holder = &by->list->jobs[earlier ? json_integer_value(earlier) : by->index];
+	if (holder != &by->list->jobs[by->index] && !strv_contains(forerunners, holder->id))
+		return error_set(EINVAL, "%s is also the output of line %u, which would be lost",
+				 path, holder->line);
+	r = json_object_set_new_nocheck(by->claims, name, json_integer(by->index));
+	return r < 0 ? error_no_memory() : 0;
 }
 
 static int survey(struct fence *fence, const struct joblist *list, uint32_t index, json_t *claims)
 {
+	const struct claimant claimant = {fence, list, index, claims};
 	AUTO_JOBLINE struct jobline job = {0};
-	const uint32_t line = list->jobs[index].line;
+	struct stint_spec *spec = &job.spec;
 	int r = joblist_get(list, index, &job);
 	char path[PATH_MAX];
 
-	if (r < 0 || (r = note_writable(fence, &job.spec)) < 0)
+	if (r < 0 || (r = note_writable(fence, spec)) < 0)
 		return r;
-	if ((r = claim(fence, claims, job.spec.stdout_path, line)) < 0)
+	if ((r = check_input(fence, spec->stdin_path)) < 0)
+		return error_wrap(r, "\"stdin\"");
+	if ((r = check_input(fence, spec->expect)) < 0)
+		return error_wrap(r, "\"expect\"");
+	if ((r = claim(&claimant, spec->stdout_path, NULL)) < 0)
 		return error_wrap(r, "\"stdout\"");
 	/* To stderr, "-" means its own descriptor. */
-	if (job.spec.stderr_path && streq(job.spec.stderr_path, "-"))
-		job.spec.stderr_path = "/dev/stderr";
-	if ((r = claim(fence, claims, job.spec.stderr_path, line)) < 0)
+	if (spec->stderr_path && streq(spec->stderr_path, "-"))
+		spec->stderr_path = "/dev/stderr";
+	if ((r = claim(&claimant, spec->stderr_path, NULL)) < 0)
 		return error_wrap(r, "\"stderr\"");
-	FOR_EACH_STRING (item, job.spec.collect)
-		if ((r = claim(fence, NULL, collected_path(*item, path), line)) < 0)
+	if ((r = claim(&claimant, spec->trace, NULL)) < 0)
+		return error_wrap(r, "\"trace\"");
+	if ((r = claim(&claimant, spec->profile, NULL)) < 0)
+		return error_wrap(r, "\"profile\"");
+	FOR_EACH_STRING (item, spec->collect)
+		if ((r = claim(&claimant, collected_path(*item, path), job.after)) < 0)
 			return error_wrap(r, "\"collect\"");
 	return 0;
 }
@@ -288,7 +319,9 @@ int fence_prepare(struct fence *fence, struct jobline *job)
 	/* A share that an earlier job made may not be where its path seemed to lead. */
 	if ((r = note_writable(fence, spec)) < 0 || (r = distrust_inputs(fence, job)) < 0 ||
 	    (r = prepare_output(fence, spec->stdout_path, job)) < 0 ||
-	    (r = prepare_output(fence, spec->stderr_path, job)) < 0)
+	    (r = prepare_output(fence, spec->stderr_path, job)) < 0 ||
+	    (r = prepare_output(fence, spec->trace, job)) < 0 ||
+	    (r = prepare_output(fence, spec->profile, job)) < 0)
 		return r;
 	FOR_EACH_STRING (item, spec->collect)
 		if ((r = prepare_output(fence, collected_path(*item, path), job)) < 0)

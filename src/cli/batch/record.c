@@ -114,7 +114,9 @@ static int recall(void *data, const json_t *result)
 	index = joblist_find(&batch->list, json_string_value(id) ?: digits);
 	if (index == NO_INDEX)
 		return 1;
-	if (verdict == STINT_CANCELLED)
+	/* What a job was skipped for stands on an earlier line, unless that is to be repeated. */
+	if (verdict == STINT_CANCELLED ||
+	    (verdict == STINT_SKIPPED && batch->agenda.items[index].culprit == NO_INDEX))
 		return 0;
 	if (batch->agenda.items[index].ended)
 		return error_set(EINVAL, "a second result for \"%.64s\". Remove one of them",
