@@ -40,7 +40,9 @@ void text_put_json(struct buffer *to, const char *text)
 		uint32_t code = 0xfffd;
 		size_t length = decode(at, &code);
 
-		if (length == 0 || steers_display(code))
+		if (code == '\n' || code == '\t')
+			buffer_printf(to, code == '\n' ? "\\n" : "\\t");
+		else if (length == 0 || steers_display(code))
 			buffer_printf(to, "\\u%04x", code);
 		else if (code == '"' || code == '\\')
 			buffer_printf(to, "\\%c", *at);

@@ -37,6 +37,10 @@ static bool may_share(const struct round *round, const struct booking *booking, 
 
 	if (core->tenant != booking->tenant || booking->placement.exclusive)
 		return false;
+	/* A batch's job would rather wait for one of its own kind to end. */
+	if (booking->request->spec.patient && booking->tenant->patient_grants > 0 &&
+	    !booking->accompanies)
+		return false;
 	return booking->accompanies ||
 	       (core->grants < SHARERS_MAX &&
 		(young || !(round->overtaking || CPU_ISSET(id, &round->reserved))));

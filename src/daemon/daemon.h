@@ -41,8 +41,9 @@ struct tenant {
 	uint64_t last_number, last_active_ns;
 	uint64_t arriving; /* the number of the job that has not had to wait yet, or 0 */
 
-	/* What its grants add up to. */
-	uint32_t cores, boxes;
+	/* Its grants, and what they add up to. */
+	LIST_HEAD(, grant) grants;
+	uint32_t cores, boxes, patient_grants;
 	uint64_t memory_bytes;
 	uint64_t last_grant_ns;
 	bool awaits_others; /* its next job needs cores that other tenants have */
@@ -60,15 +61,18 @@ struct line {
 };
 
 struct grant {
+	LIST_ENTRY(grant) link;
 	cpu_set_t cores;
 	struct site site;
-	bool owns;
+	bool owns, patient;
 	uint32_t boxes;
 	uint64_t memory_bytes;
 	cpu_set_t gpus;
 	uint64_t seat; /* of the workers that share it, or 0 */
 	uint64_t since_ns;
 	unsigned users;
+	uint64_t newest_user;
+	uint64_t kept_until_ns; /* with no user, for a seat's next worker */
 };
 
 struct booking {
@@ -175,7 +179,10 @@ uint32_t grant_boxes(const struct booking *booking);
 /* Gives it these cores, or a share in this seat's grant, and moves it out of the queue. */
 int grant_give(struct booking *booking, const cpu_set_t *cores);
 void grant_join(struct booking *booking, struct grant *grant);
-void grant_leave(struct booking *booking);
+/* A worker that was not told to end is about to be replaced, so its grant stays for a moment. */
+void grant_leave(struct booking *booking, enum stint_verdict verdict);
+/* Ends such grants when their moment has passed, or all. */
+void grants_expire(struct tenant *tenant, bool all);
 /* Moves the daemon off the jobs' cores, or if there is no other, to these. */
 void grants_keep_off(struct daemon *daemon, const cpu_set_t *last_resort);
 

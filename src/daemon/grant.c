@@ -2,16 +2,17 @@
 #include "base/clock.h"
 #include "daemon/daemon.h"
 
+#define SUCCESSION_TIME (300 * STINT_MSEC)
+
 struct grant *grant_of_seat(const struct booking *booking)
 {
 	const uint64_t seat = booking->request->worker.seat;
-	const struct booking *other;
+	struct grant *grant;
 
-	TAILQ_FOREACH (other, &booking->tenant->running, link)
-		if (seat && other->grant->seat == seat &&
-		    CPU_EQUAL(&other->grant->gpus, &booking->gpus))
-			return other->grant;
-	return NULL;
+	LIST_FOREACH (grant, &booking->tenant->grants, link)
+		if (seat && grant->seat == seat && CPU_EQUAL(&grant->gpus, &booking->gpus))
+			break;
+	return grant;
 }
 
 void grant_join(struct booking *booking, struct grant *grant)
@@ -24,19 +25,22 @@ void grant_join(struct booking *booking, struct grant *grant)
 	booking->grant = grant;
 	booking->run->site = grant->site;
 	grant->users++;
+	grant->newest_user = booking->number;
 }
 
 static void note_sharing(struct tenant *tenant, struct grant *grant)
 {
-	struct booking *other;
+	const struct booking *booking;
+	struct grant *other;
 	cpu_set_t common;
 
-	TAILQ_FOREACH (other, &tenant->running, link) {
-		CPU_AND(&common, &grant->cores, &other->grant->cores);
+	LIST_FOREACH (other, &tenant->grants, link) {
+		CPU_AND(&common, &grant->cores, &other->cores);
 		if (CPU_COUNT(&common) > 0)
-			grant->site.exclusive = other->grant->site.exclusive =
-				other->run->site.exclusive = false;
+			grant->site.exclusive = other->site.exclusive = false;
 	}
+	TAILQ_FOREACH (booking, &tenant->running, link)
+		booking->run->site.exclusive = booking->grant->site.exclusive;
 }
 
 uint32_t grant_boxes(const struct booking *booking)
@@ -59,6 +63,7 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 			 .confines_init =
 				 daemon->reserved || CPU_EQUAL(&daemon->cpus, &daemon->own.cpus)},
 		.owns = booking->placement.exclusive,
+		.patient = booking->request->spec.patient,
 		.boxes = grant_boxes(booking),
 		.memory_bytes = booking->request->spec.memory_bytes,
 		.gpus = booking->gpus,
@@ -79,6 +84,8 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 		core->owners += grant->owns;
 	}
 	tenant->boxes += grant->boxes;
+	tenant->patient_grants += grant->patient;
+	LIST_INSERT_HEAD(&tenant->grants, grant, link);
 	tenant->memory_bytes += grant->memory_bytes;
 	CPU_OR(&daemon->gpus_held, &daemon->gpus_held, &grant->gpus);
 	grant_join(booking, grant);
@@ -86,15 +93,12 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 	return 0;
 }
 
-void grant_leave(struct booking *booking)
+static void grant_end(struct tenant *tenant, struct grant *grant)
 {
-	struct grant *grant = pointer_take(&booking->grant);
-	struct tenant *tenant = booking->tenant;
 	struct daemon *daemon = tenant->daemon;
 
-	TAILQ_REMOVE(&tenant->running, booking, link);
-	if (--grant->users > 0)
-		return;
+	LIST_REMOVE(grant, link);
+	daemon->must_arbitrate = true;
 	FOR_EACH_CPU (id, &grant->cores) {
 		struct core *core = &daemon->cores[id];
 
@@ -107,10 +111,36 @@ void grant_leave(struct booking *booking)
 		}
 	}
 	tenant->boxes -= grant->boxes;
+	tenant->patient_grants -= grant->patient;
 	tenant->memory_bytes -= grant->memory_bytes;
 	CPU_XOR(&daemon->gpus_held, &daemon->gpus_held, &grant->gpus);
 	grants_keep_off(daemon, &grant->site.cpus);
 	free(grant);
+}
+
+void grant_leave(struct booking *booking, enum stint_verdict verdict)
+{
+	struct grant *grant = pointer_take(&booking->grant);
+
+	TAILQ_REMOVE(&booking->tenant->running, booking, link);
+	if (--grant->users > 0)
+		return;
+	if (grant->seat && grant->newest_user == booking->number && verdict != STINT_CANCELLED &&
+	    verdict != STINT_ERROR)
+		grant->kept_until_ns = clock_now() + SUCCESSION_TIME;
+	else
+		grant_end(booking->tenant, grant);
+}
+
+void grants_expire(struct tenant *tenant, bool all)
+{
+	struct grant *next = LIST_FIRST(&tenant->grants), *grant;
+
+	while ((grant = next)) {
+		next = LIST_NEXT(grant, link);
+		if (grant->users == 0 && (all || clock_now() >= grant->kept_until_ns))
+			grant_end(tenant, grant);
+	}
 }
 
 /* On a full machine, a tenant's own cores pay for the work that it causes. */

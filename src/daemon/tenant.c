@@ -113,6 +113,7 @@ bool tenant_tidy(struct tenant *tenant, bool all)
 	const uint64_t now = clock_now();
 
 	lines_tidy(tenant, all);
+	grants_expire(tenant, all);
 	if (!TAILQ_EMPTY(&tenant->running))
 		tenant->last_active_ns = now;
 	if (all || now - tenant->last_active_ns > HOUSED_IDLE)
