@@ -57,7 +57,8 @@ sudo usermod -aG stint ada
 
 Jobs get the CPUs of *cores* in the section *[stintd]*, or else all that stintd
 may use. A physical core, with its sibling threads, has one tenant at a time. Up
-to 8 boxes of one tenant that have no placement option may share it.
+to 8 boxes of one tenant that have no placement option may share it. The
+caller's own affinity has no effect, since it may exclude the job cores.
 
 Other processes may still use those CPUs, and the report's _sched.foreign_ns_
 tells when they did. There are two ways to keep them off, on cgroup v2:

@@ -181,5 +181,5 @@ TEST(a_flood_of_questions_keeps_no_one_out)
 
 int main(void)
 {
-	return tenants_main();
+	return tenants_main(tests_main);
 }

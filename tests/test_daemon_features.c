@@ -101,5 +101,5 @@ TEST(comparisons)
 
 int main(void)
 {
-	return tenants_main();
+	return tenants_main(tests_main);
 }

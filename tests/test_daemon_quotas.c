@@ -265,5 +265,5 @@ TEST(a_cpu_that_is_not_for_jobs_is_refused)
 int main(int argc, char **argv)
 {
 	functions_register(argc, argv);
-	return tenants_main();
+	return tenants_main(tests_main);
 }

@@ -184,5 +184,5 @@ TEST(the_sockets_permissions_say_who_may_connect)
 
 int main(void)
 {
-	return tenants_main();
+	return tenants_main(tests_main);
 }

@@ -263,5 +263,5 @@ TEST(after_sigkill_the_boxes_die_and_a_restart_cleans_up)
 
 int main(void)
 {
-	return tenants_main();
+	return tenants_main(tests_main);
 }

@@ -27,6 +27,9 @@ pid_t fork_as(uid_t tenant)
 	    prctl(PR_SET_DUMPABLE, 1) < 0)
 		err(1, "cannot become uid %u", tenant);
 	die_with_parent(parent, SIGKILL);
+	/* BPF is mounted below the scratch folder, which a tenant's box therefore cannot show. */
+	if (chdir("share") < 0)
+		err(1, "share");
 	setenv("STINT_SUPERVISOR", text_of("%s/" SOCKET_FILE, scratch_path), 1);
 	setenv("STINT_RUNTIME_DIR", text_of("%s/tenants/%u", scratch_path, tenant), 1);
 	return 0;

@@ -21,7 +21,7 @@ static void use_staged_build(void)
 	setenv("STAGE", stage, 1);
 }
 
-int tenants_main(void)
+int tenants_main(int (*tests)(void))
 {
 	char removal[sizeof stage + 64];
 	int status;
@@ -29,7 +29,7 @@ int tenants_main(void)
 	if (!mkdtemp(stage) || chmod(stage, 0755) < 0 || setenv("TMPDIR", stage, 1) < 0)
 		return 1;
 	umask(022);
-	status = tests_main();
+	status = tests();
 	snprintf(removal, sizeof removal, "rm -rf --one-file-system %s", stage);
 	return system(removal) != 0 || status; /* NOLINT(cert-env33-c) */
 }

@@ -13,8 +13,8 @@ enum {
 #define DAEMON_SOCKET "stintd.sock"
 #define DAEMON_CONFIG "stintd.conf"
 
-/* As tests_main. $BUILD and the tests' directories are then where every user can reach them. */
-int tenants_main(void);
+/* Takes tests_main. $STINT and the tests' directories are then where every user can reach them. */
+int tenants_main(int (*tests)(void));
 
 /* Skips unless this is root. Gives a daemon that anyone may use, and stops it when the test ends.
  */

@@ -3,12 +3,13 @@
 #include "hosts.h"
 
 #define MEMBER "setpriv --reuid=plain --regid=plain --groups=stint env HOME=/home/plain"
+#define OVERRIDES "/etc/systemd/system/stintd.service.d"
 #define JOURNAL "journalctl --sync; journalctl -q -o cat -u stintd.service"
 
 static void stop_units(void *unused)
 {
 	(void)unused;
-	shell_ok("systemctl stop stintd.socket stintd.service");
+	shell_ok("systemctl stop stintd.socket stintd.service && rm -rf " OVERRIDES);
 }
 
 static void start_units(const char *config)
@@ -26,12 +27,19 @@ HOST_TEST(the_socket_unit_starts_a_daemon_that_can_do_everything)
 {
 	struct run *run;
 
-	start_units("[default]\nmemory = 128M");
+	/* As in stintd(8). */
+	shell_ok("mkdir -p " OVERRIDES);
+	file_write(OVERRIDES "/override.conf",
+		   "[Service]\nSlice=-.slice\n"
+		   "ExecStartPre=-+sh -c 'echo 4-7 >/sys/fs/cgroup/%n/cpuset.cpus.exclusive'\n");
+	start_units("[stintd]\ncores = 4-7");
 	expect_contains(box_on("enter user", "--supervisor system true")->err, "group");
 	run = box_on(MEMBER, "-t 200ms --trace trace.json --profile stacks.folded $PAYLOAD spin");
 	expect_verdict(run, "time", 124);
 	expect_equal(string(run, "enforced_by.time"), "bpf");
 	expect_equal(string(run, "enforced_by.cpus"), "cgroup2");
+	assert_int_equal(boolean(run, "placement.reserved"),
+			 file_exists("/sys/fs/cgroup/stintd.service/cpuset.cpus.exclusive"));
 	expect_contains(file_text("trace.json"), "payload");
 	expect_contains(file_text("stacks.folded"), "payload");
 	expect_verdict(box_on(MEMBER, "-m 16M $PAYLOAD hog 32 0"), "memory", 137);
@@ -43,7 +51,7 @@ HOST_TEST(the_socket_unit_starts_a_daemon_that_can_do_everything)
 	expect_equal(run->out, shell_ok("readlink /proc/self/ns/net"));
 	expect_verdict(box_on("", "--supervisor system --rw /home/plain rm /home/plain/made"), "ok",
 		       0);
-	expect_contains(shell_ok(JOURNAL), "\"uid\":4000,\"command\":[\"sh\"");
+	expect_contains(shell_ok(JOURNAL), "\"uid\": 4000, \"command\": [\"sh\"");
 }
 
 HOST_TEST(the_service_reloads_drains_and_comes_back)
@@ -113,5 +121,5 @@ TEST(tenants_share_no_core_and_a_partition_keeps_others_off)
 
 int main(void)
 {
-	return hosts_main();
+	return tenants_main(hosts_main);
 }
