@@ -132,5 +132,6 @@ bool capacity_is_lost(const struct capacity *capacity, int error)
 	    error == -ESHUTDOWN || error == -EMFILE)
 		return true;
 	/* A socket that is gone gives the same code as a job's missing file. */
-	return capacity->service && (probe = service_connect(capacity->service)) < 0;
+	probe = capacity->service ? service_connect(capacity->service) : -1;
+	return capacity->service && probe < 0;
 }
