@@ -6,7 +6,7 @@ stint-host - show the machine, and what stint can enforce on it
 
 # SYNOPSIS
 
-*stint host* [*--json*]
+*stint host* [*--json*] [*--supervisor* _NAME_]
 
 *stint host* *--unload*
 
@@ -15,7 +15,8 @@ stint-host - show the machine, and what stint can enforce on it
 *stint host* describes the machine, then tries each thing that a box needs, with
 the caller's rights. For each that fails it prints what becomes of a run, the
 cause and the fix. Run it as the user, and in the service or container, that
-will run the boxes.
+will run the boxes. Where those would go to *stintd*(8), the list is headed
+"through stintd", and shows what the daemon can do.
 
 Trying has the effects of a first run: it fills the runtime directory, and loads
 the BPF programs where that is allowed.
@@ -31,6 +32,9 @@ the memory still available to it, and whether its output takes colour.
 
 *--json*
 	Print one line of JSON.
+
+*--supervisor* _NAME_
+	Ask about this supervisor. The values and the default are as in *stint-run*(1).
 
 *--unload*
 	Only remove stint's BPF programs from the kernel, those of other builds
@@ -84,6 +88,9 @@ Each is listed by its key in JSON, and its title in the table.
 	The layout's number, which is 1; stint's version; the kernel's release; the
 	processor's name, or null.
 
+*supervisor*
+	Whose *features* these are: "private", or the path of the daemon's socket.
+
 *host_name*, *nominal_hz*
 	The host's name, and the nominal frequency of its fastest kind of core or
 	null.
@@ -117,7 +124,7 @@ Each is listed by its key in JSON, and its title in the table.
 # EXIT STATUS
 
 0, also when features are missing. 125 for bad input, and when the host cannot
-be examined or the programs cannot be unloaded.
+be examined, a daemon that was named cannot be reached, or the programs cannot be unloaded.
 
 # EXAMPLES
 
@@ -129,4 +136,4 @@ stint host --json | jq -e .features.memory.available
 
 # SEE ALSO
 
-*stint*(1), *stint-run*(1), *stint_host*(3), *stint*(7)
+*stint*(1), *stint-run*(1), *stint_host*(3), *stint*(7), *stintd*(8)

@@ -50,8 +50,8 @@ file takes effect in the next run.
 *gpu*
 	*default*, which has the *ioctl*, *memfd_create* and memory policy calls of
 	the CUDA driver, and also *move_pages*, *pidfd_getfd*, *process_vm_readv*
-	and *process_vm_writev*, to place buffers and share them within the box. It
-	has not been tried on a GPU.
+	and *process_vm_writev*, to place buffers and share them within the box. PyTorch
+	needs *pidfd_getfd* to pass a tensor in expandable segments to another process.
 
 # THE TOP LEVEL
 

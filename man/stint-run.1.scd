@@ -84,6 +84,9 @@ boxes, and holds them until it ends. Programs outside stint are not kept off
 them; the report's *foreign_ns* says how much they ran. Every choice stays within
 the CPUs and nodes that the caller may use.
 
+Through *stintd*(8) the CPUs are the daemon's, cores and GPUs are held against other
+users too, and any box may have to wait for its turn.
+
 *--cores* _N_|*all*
 	Whole physical cores, with memory from their node. They are of one kind,
 	and within one L3 cache and one NUMA node, where that many fit. The box sees
@@ -104,8 +107,11 @@ the CPUs and nodes that the caller may use.
 	count from 0, in the order of the nodes _/dev/nvidia0_, _/dev/nvidia1_ and so on
 	that exist. The box gets that node, the driver's control nodes and its files in
 	_/sys_, *CUDA_VISIBLE_DEVICES=0*, and by default the policy *gpu*. The GPU's own
-	memory has no limit. This has been tested on stand-in nodes, and is untried on a
-	real GPU.
+	memory has no limit. Where only *LD_LIBRARY_PATH* leads to the driver's libraries, add
+	*-e LD_LIBRARY_PATH*.
+
+	It has been tried on one H100 with driver 580, with CUDA C++, PyTorch, Triton, JAX
+	and CuPy, and not on a host with several GPUs or with MIG.
 
 # FILES IN THE BOX
 
@@ -231,7 +237,7 @@ Other tests' answers are not: keep them out of its view, or use *--hide*.
 
 # WHERE THE TIME WENT
 
-With BPF every report splits the life of each process and thread, and says what
+BPF needs root or *stintd*(8). With it every report splits the life of each process and thread, and says what
 others took; *-v* shows that. The options below need no change to the program.
 *stint-trace*(7) describes their files. Without BPF the first two are refused.
 
@@ -267,8 +273,14 @@ others took; *-v* shows that. The options below need no change to the program.
 	Print every figure of the report, with a row for each of the busiest processes
 	and threads.
 
-*--supervisor* *private*
-	Who runs the box. *private*, the only one, is the *stint* process itself.
+*--supervisor* *private*|*system*|_SOCKET_
+	Who runs the box: the *stint* process itself, with the caller's rights; *stintd*(8)
+	at _/run/stintd.sock_; or a *stintd* at that path, which must have a slash.
+
+	Default: *$STINT_SUPERVISOR*; else *system* for a caller that is not root, can connect,
+	and is not in a Slurm job; else *private*. One that is named and cannot be reached is
+	an error. Through *stintd* the caller's quota bounds the limits, and gives the defaults of
+	*--time*, *--memory* and *--pids*; see *stint-status*(1).
 
 *-h*, *--help*
 	Show the options.
@@ -417,10 +429,10 @@ stint run -c 1s -m 256M --policy strict --stdin 1.in --expect 1.ans \\
 	--report 1.json -- ./solution
 ```
 
-Build on four cores, writing only to the working directory:
+Build on every core, writing only to the working directory:
 
 ```
-stint run --cores 4 -t 10m --rw . -- make -j4
+stint run --cores all -t 10m --rw . -- make -j8
 ```
 
 Use a toolchain from the home directory, with the network:
@@ -431,4 +443,5 @@ stint run --ro ~/.pyenv --net -e https_proxy -- python fetch.py
 
 # SEE ALSO
 
-*stint*(1), *stint-host*(1), *stint-policy*(1), *stint_run*(3), *stint-trace*(7), *stint*(7)
+*stint*(1), *stint-batch*(1), *stint-bench*(1), *stint-host*(1), *stint-policy*(1),
+*stint_run*(3), *stint-trace*(7), *stint*(7), *stintd*(8)

@@ -16,20 +16,37 @@ stint - run code that cannot be trusted to finish or to behave, and learn what i
 _spec_, given as options, says what the box may do. A _report_ says how the
 program ended, and the time and memory that its whole process tree used.
 
-It works as root and as an ordinary user. A limit that was asked for and cannot
-be enforced stops the run before it starts, and the message names the fix.
+It works as root and as an ordinary user. BPF needs root or *stintd*(8): without
+it time limits are less exact, scheduling is not measured, and there are no
+timelines or flame graphs. A limit that was asked for and cannot be enforced stops
+the run before it starts, and the message names the fix.
 
 # COMMANDS
 
 *run*
 	Run one command in a box, and report on it. See *stint-run*(1).
 
+*bench*
+	Compare commands, cutting off the hopeless ones. See *stint-bench*(1).
+
+*batch*
+	Run many jobs, with dependencies, across cores or a cluster. See
+	*stint-batch*(1) and *stint-jobs*(5).
+
 *host*
 	Show the machine, what stint can enforce on it, and the fix for what it
 	cannot. See *stint-host*(1).
 
 *policy*
-	List, show, check and learn seccomp policies. See *stint-policy*(1).
+	List, show, check and learn seccomp policies. See *stint-policy*(1) and
+	*stint-policy*(5).
+
+*status*, *cancel*
+	Show and end your jobs on *stintd*(8). See *stint-status*(1).
+
+*cache*
+	List and clear the measurements that programs have stored. See
+	*stint-cache*(1) and *stint-cache*(5).
 
 # OPTIONS
 
@@ -51,7 +68,7 @@ the program's status, or gives one for the limit that ended it.
 	limits, and scheduling is not measured.
 
 *STINT_LIBEXEC_DIR*
-	Where *stint-helper*, *stint-supervisor* and *stint-worker* lie. By default stint looks in
+	Where stint's private programs, such as *stint-helper*, lie. By default stint looks in
 	_../libexec/stint_ from its own file, so an installation can be moved.
 
 *STINT_RUNTIME_DIR*
@@ -60,7 +77,14 @@ the program's status, or gives one for the limit that ended it.
 	see each other's leases on cores.
 
 *STINT_SUPERVISOR*
-	The default of *--supervisor*.
+	The default of *--supervisor*; see *stint-run*(1).
+
+*SLURM_JOB_ID*
+	If it is set, stint does not use *stintd*(8) by default, so that boxes stay in
+	the allocation.
+
+*XDG_CACHE_HOME*
+	Where stored measurements lie; see *stint-cache*(1).
 
 # FILES
 
@@ -69,6 +93,9 @@ _/run/stint_, _/run/user/UID/stint_
 	that cannot be made. It holds the leases on cores, the cached topology and
 	filters, and the pins of the BPF programs. To remove it, run
 	*stint host --unload* first, while no box runs.
+
+_/run/stintd.sock_
+	The socket of *stintd*(8).
 
 # EXAMPLES
 
@@ -81,5 +108,5 @@ stint run -c 1s -m 256M --stdin 1.in --stdout 1.out -- ./solution
 
 # SEE ALSO
 
-*stint-run*(1), *stint-host*(1), *stint-policy*(1), *stint*(3),
-*stint-policy*(5), *stint*(7)
+*stint-run*(1), *stint*(3) for the C library, *stint*(7) for concepts and the threat
+model, *stint-trace*(7) for timelines and flame graphs, *stintd*(8)

@@ -21,13 +21,13 @@ and C++20.
 
 # DESCRIPTION
 
-libstint runs commands in boxes, as *stint-run*(1) does. A separate process, the
-supervisor, makes the boxes, so the caller is never forked and may have many
+libstint runs commands in boxes, as *stint-run*(1) does, and calls functions in
+them. A separate process, the supervisor, makes the boxes, so the caller is never forked and may have many
 threads and much memory. The library never prints, exits or installs a signal
 handler, and every call is thread-safe.
 
 *stint_open*(3)
-	Start and stop a supervisor.
+	Start and stop a supervisor, private or backed by *stintd*(8).
 
 *stint_spec*(3)
 	Say what a box may do.
@@ -46,6 +46,21 @@ handler, and every call is thread-safe.
 
 *stint_invoke*(3)
 	Call a function with a time limit, with or without waiting.
+
+*stint_tune*(3)
+	Find the fastest of many functions, cutting off the hopeless ones.
+
+*stint_cache*(3)
+	Keep measurements between runs, and share them between processes.
+
+*stint_join*(3)
+	Say how two values for one key become one.
+
+*stint_task*(3)
+	Run many cooperative tasks that wait for boxes and for each other.
+
+*stint_pipeline*(3)
+	Have workers turn inputs into batches, leaving out those that hang or crash.
 
 *stint_fork*(3)
 	Keep an object usable across a fork.
@@ -115,5 +130,4 @@ int main(void)
 
 # SEE ALSO
 
-*stint*(1), *stint_fork*(3), *stint_host*(3), *stint_open*(3),
-*stint_report*(3), *stint_run*(3), *stint_spec*(3), *stint*(7)
+*stint*(1), *stint*(7), *stintd*(8)

@@ -6,8 +6,14 @@ stint - what a box is, and what it protects against
 
 # DESCRIPTION
 
-A _box_ is one sandbox, its cgroup and its cores. A _supervisor_ makes boxes: for
-*stint run* it is that process, and for libstint a child of the caller.
+A _box_ is one sandbox, its cgroup and its cores. A _spec_ says what it may do. A
+_report_ says what it cost, and has a _verdict_, which says how it ended. A _job_ is
+what a caller asks for: one box, and one more each for a checker and an interactor.
+A _worker_ is a box that stays, and runs a program's functions when it calls them.
+
+A _supervisor_ makes boxes. A private one has its caller's rights: for *stint run* it
+is that process, and for libstint a child of the caller. *stintd*(8) is a shared
+one. It runs as root, and each uid that uses it is a _tenant_.
 
 A box's first process is its _init_. It builds the sandbox, starts the program,
 and ends the box at a limit. It is outside the box's cgroup, so it is neither
@@ -18,6 +24,19 @@ box. The next supervisor removes any cgroup that was left.
 Each box serves one run. If any step of its set-up fails, the program does not
 run.
 
+# WHO GETS WHAT
+
+Root, and a tenant
+	BPF starts the clock at the *exec*, stops a running program at its limit, and
+	measures scheduling. Timelines and flame graphs need it. Cgroups limit memory,
+	processes and CPUs.
+
+Any other user
+	The sandbox needs user namespaces. Init holds the time limits, less exactly. Limits
+	on CPU time and memory need a delegated cgroup, which a systemd session has.
+
+*stint-host*(1) tries each of these, and gives the fix for what is missing.
+
 # THE SANDBOX
 
 Namespaces
@@ -27,7 +46,7 @@ Namespaces
 Identity
 	Under root, each box has a uid and gid of its own, from 0x70000000 up. Under
 	anyone else it has the caller's, with the caller's groups, in a user
-	namespace. The program has no capability and cannot gain one.
+	namespace unless the caller is a tenant. The program has no capability and cannot gain one.
 
 Files
 	The view of *stint-run*(1). Under root, what is shared by name, and the
@@ -63,6 +82,88 @@ it writes. With a sound kernel, a program cannot:
 A worker is such a program. It also cannot crash or hang its caller through the
 memory that they share, change the caller's measure of its time, or move a call's
 deadline.
+
+# THREAT MODEL OF STINTD
+
+Root and *stintd.conf*(5) are trusted. A tenant is not, and may send any bytes to
+the socket. Its programs are confined as above. With a sound kernel, a tenant
+cannot use stintd to:
+
+- open a file or a device that its uid and groups could not, or see past its own
+  mount namespace and root directory;
+- run a program under another uid, or with a capability;
+- exceed its quota, or give a box a policy, a device or a network that the quota
+  forbids;
+- list or cancel another tenant's jobs, or put a box on a core or a GPU that
+  another's box holds;
+- learn from a report or a timeline the names or ids of other tasks;
+- stall the daemon with a slow connection, a descriptor, a file system that hangs,
+  or a stopped init;
+- forge a line of the audit log.
+
+The client does the planning, with its own rights. It reads the options, the job
+files and the policy, resolves paths, opens the streams and judges the answer. For
+each box it sends one _order_: the command, the environment, the spec, a list of
+mounts and, for a policy of its own, a compiled filter.
+
+## What runs with privilege on a tenant's bytes
+
+This is the code to audit. The paths are in the sources.
+
+The daemon, as root
+	_src/daemon/line.c_ and _src/base/channel.c_ take at most 8 MiB, and refuse
+	descriptors. _src/daemon/peer.c_ asks the kernel who sent them.
+	_src/supervisor/order.c_ unpacks the order, with _src/base/buffer.c_,
+	_src/model/request.c_ and _src/model/spec.c_. The rest of _src/daemon/_ holds it
+	against the quota, queues it and logs it; _src/host/placement.c_ and
+	_src/base/cpus.c_ read its lists of CPUs. _src/supervisor/_, _src/box/box.c_ and
+	_src/cgroup/_ turn it into a cgroup and an init.
+
+	The daemon opens no path that a tenant names. It only looks up a device whose
+	path matches the quota's *devices*.
+
+Init, while it builds the view
+	It is a fork of the daemon. _src/sandbox/visit.c_ enters the tenant's mount
+	namespace and root, and _src/sandbox/identity.c_ takes its uid and groups, before
+	any of its paths is used. Init keeps *CAP_SYS_ADMIN*, *CAP_NET_ADMIN*, *CAP_SETPCAP*
+	and *CAP_SYS_NICE*, and none over files is in effect. With those the rest of
+	_src/sandbox/_ mounts the tenant's paths and copies its *--workdir*, and
+	_src/model/filter.c_ checks its filter. A flaw here is as grave as one in the daemon.
+
+	*CAP_DAC_OVERRIDE* is raised to start the program's process in its cgroup. That
+	process gives up every capability before the *exec* (_src/box/program.c_).
+
+Init, from then on
+	It has only *CAP_SYS_NICE*, and only now receives the tenant's descriptors
+	(_src/box/init.c_). It still has its copy of the daemon's memory, and so the tenant
+	may signal it but not trace it.
+
+The recorder
+	Only for *--trace* and *--profile*. It is root while it opens its rings and enters
+	the box's mount namespace. It then takes an unused uid, and opens mapped files as
+	the tenant. Before it parses ELF files or writes its output, it gives up that too,
+	and its BPF and perf descriptors, and installs a seccomp allow-list
+	(_src/recorder/rights.c_).
+
+The BPF programs
+	They are stint's own, in _bpf/_. They copy the names of a box's threads, and for a
+	profile the top of its stack. They signal only members of a box.
+
+## What stintd does not do
+
+- It does not hide that a box runs. As with any process, other users see its command
+  line in the host's _/proc_, unless that is mounted with *hidepid*. Root sees it in
+  the audit log too. A tenant's place in the queue tells it of other tenants' load.
+- A quota binds boxes. *net*, *policies* and *devices* do not bind the tenant's own
+  processes, which can also use the jobs' cores and GPUs. *stintd*(8) says how to keep
+  them off the cores.
+- It does not protect a box from its own tenant, who can signal its processes, and
+  whose own filter need not have the guards. Run a grader under a uid that the
+  students do not have.
+- The recorder's memory and CPU time are outside the quota. Each recorder's memory is
+  bounded, and there is at most one for each box.
+- A box does not inherit its client's cgroup, resource limits, seccomp filter or
+  security label. Do not show the socket to what must stay confined by those.
 
 # OUT OF SCOPE
 
@@ -105,16 +206,18 @@ Load on the host
 # APPARMOR
 
 Ubuntu 24.04 and later deny mounts in the user namespace of a program that has no
-profile. Put this in _/etc/apparmor.d/stint_, with the prefix that stint is
-installed under, and load it with *apparmor_parser -r /etc/apparmor.d/stint*:
+profile. That affects only a private supervisor without root. The Debian package
+loads a profile for stint. After *make install*, load it so:
 
 ```
-abi <abi/4.0>,
-profile stint /usr/local/{bin/stint,libexec/stint/stint-supervisor} flags=(unconfined) {
-	userns,
-}
+sudo ln -s /usr/local/share/stint/apparmor/stint /etc/apparmor.d/
+sudo apparmor_parser -r /etc/apparmor.d/stint
 ```
+
+With it any user can make a user namespace, through *stint run --no-sandbox*. Where
+that is not wanted, leave the profile out and use *stintd*(8).
 
 # SEE ALSO
 
-*stint*(1), *stint-run*(1), *stint-host*(1), *stint-policy*(5), *stint*(3)
+*stint*(1), *stint-run*(1), *stint-host*(1), *stint*(3), *stint-policy*(5),
+*stint-trace*(7), *stintd*(8)

@@ -53,7 +53,7 @@ may go on using it. Free its claims before *stint_cache_close*().
 ## Keys
 
 Initialise each struct with *STINT_INIT*. Only _name_ is required. Each text has
-at most 64 KiB.
+at most *STINT_CACHE_TEXT_MAX*, 64 KiB.
 
 _key_
 	The problem, such as "matmul 512x512 f32". It must cover all that the result
@@ -89,7 +89,8 @@ The host's name is no part of it, so equal machines share their results.
 ## Entries
 
 *stint_cache_put*() stores an entry's _verdict_, _message_, and the _data_size_
-bytes at _data_: at most 256 MiB, which it compresses where that pays. The key
+bytes at _data_: at most *STINT_CACHE_DATA_MAX*, 256 MiB, which it compresses
+where that pays. The key
 must have the limits that the result was got under. *STINT_ERROR*,
 *STINT_CANCELLED* and *STINT_SKIPPED* say nothing about a candidate, and are
 refused. Where there is an entry already:

@@ -86,7 +86,11 @@ static void unlock(void *cache)
 {
 	pthread_mutex_unlock(&((struct cache *)cache)->mutex);
 }
+```
 
+Register it for as long as it lives:
+
+```
 stint_fork_register(cache, lock, unlock, unlock);
 ...
 stint_fork_unregister(cache);

@@ -25,9 +25,23 @@ void stint_close(stint_supervisor *supervisor);
 stores its handle in _\*ret_. Open one and use it for every run, from any number
 of threads: it keeps prepared boxes ready, which makes later runs start sooner.
 
-_options_ may be NULL. Its _supervisor_ is "private", the only kind, or NULL for
-*STINT_SUPERVISOR* and else "private". The environment variables of *stint*(1)
-apply.
+_options_ may be NULL. The environment variables of *stint*(1) apply. _supervisor_
+is one of:
+
+"private"
+	The supervisor makes the boxes itself, with the caller's rights.
+
+"system", or the path of a socket
+	It plans each box with the caller's rights, and has *stintd*(8) make it, within
+	the caller's quota. A path must have a slash.
+
+NULL
+	*STINT_SUPERVISOR*; else "system" for a caller that is not root, can connect, and
+	is not in a Slurm job; else "private".
+
+The choice holds for the life of the handle. A daemon that cannot be reached fails
+*stint_open*(), and later each job that is started meanwhile: none falls back to a
+private box.
 
 *stint_close*() cancels what still runs, and returns when every box is gone. It
 takes NULL. No other call on the handle may be in progress.
@@ -48,4 +62,4 @@ _PREFIX/libexec/stint/stint-supervisor_
 
 # SEE ALSO
 
-*stint*(1), *stint*(3), *stint_run*(3)
+*stint*(1), *stint*(3), *stint_run*(3), *stintd*(8)

@@ -55,6 +55,10 @@ meaning, default and range: _cpu_time_ns_ is *--cpu-time*, and _stdin_path_ is
 the default. A list ends with NULL, and each item is written as the option's
 value is.
 
+Through *stintd*(8) the caller's quota bounds the limits, and gives the defaults of
+_time_ns_, _memory_bytes_ and _pids_. A job that can never fit it fails with *-EDQUOT*,
+and one whose policy, device or network it forbids with *-EPERM*.
+
 These differ from the command line:
 
 _size_
@@ -92,7 +96,8 @@ _stdin_fd_, _stdout_fd_, _stderr_fd_
 	inherited.
 
 The library opens the streams and _expect_. The supervisor opens the other paths,
-so _/dev/fd_ and _/proc/self_ do not mean the caller's in those.
+so _/dev/fd_ and _/proc/self_ do not mean the caller's in those. Every path is
+opened with the caller's rights, also through *stintd*(8).
 
 # EXAMPLES
 

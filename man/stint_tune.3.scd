@@ -37,7 +37,8 @@ const char *stint_standing_name(enum stint_standing standing);
 
 # DESCRIPTION
 
-*stint_tune*() calls each of up to 10,000 candidates in the workers of _invoker_, one
+*stint_tune*() calls each of up to *STINT_CANDIDATES_MAX*, 10,000, candidates
+in the workers of _invoker_, one
 call at a time, and ranks them by their median time. It cuts off, stops, takes disturbed
 calls again and names a winner as *stint-bench*(1) describes. Give it an invoker with one
 worker that nothing else is using.
@@ -81,7 +82,8 @@ _warmups_
 	Untimed calls of each candidate in each worker. Default: 1.
 
 _min_runs_, _max_runs_
-	Timed calls of each, up to 1,000,000. By default at least 10, and fewer for one that is
+	Timed calls of each, up to *STINT_RUNS_MAX*, 1,000,000.
+	By default at least 10, and fewer for one that is
 	far behind.
 
 _no_cutoff_, _keep_disturbed_
