@@ -86,5 +86,5 @@ TEST(a_daemon_that_stops_leaves_the_rest_to_be_resumed)
 
 int main(void)
 {
-	return tenants_main();
+	return tenants_main(tests_main);
 }
