@@ -47,7 +47,7 @@ Many processes may use it at once. What a call has stored survives *kill -9*.
 
 *stint_cache_open*() opens the cache in the options' _directory_, and makes it if
 it is missing. The default is _$XDG_CACHE_HOME/stint_, or _~/.cache/stint_. It
-needs no supervisor. Threads may share a handle, and the child of a *fork*(2)
+starts no supervisor. Threads may share a handle, and the child of a *fork*(2)
 may go on using it. Free its claims before *stint_cache_close*().
 
 ## Keys
@@ -66,6 +66,11 @@ _spec_, _timeout_ns_
 	The spec that the candidate runs under, and a call's timeout, which stands in
 	for the spec's _time_ns_.
 
+_supervisor_
+	Who runs the candidate's boxes, as in *stint_open*(3), and with the same default.
+	A shared one is asked for its CPUs and the caller's quota, at most once a second.
+	For a measurement in the caller's own process, give "private".
+
 _device_
 	Any text, for hardware other than the spec's GPU.
 
@@ -77,7 +82,7 @@ for the caller to *free*(3). It covers:
 
 - the processor's model, features and microcode, the topology, and the kernel;
 - the number and kind of cores that the spec gets, given the calling thread's
-  affinity, and its _smt_, _cpuset_ and _node_;
+  affinity, or else the CPUs and the quota of *stintd*(8); and its _smt_, _cpuset_ and _node_;
 - the model, firmware and driver of the spec's GPU, and _device_;
 - the spec's limits, except those on time;
 - a digest of the spec's _env_, policy, _root_, _net_, _keep_env_ and
@@ -102,8 +107,9 @@ refused. Where there is an entry already:
 *stint_cache_get*() fills an entry, which *stint_cache_entry_release*() frees. It
 also sets _stored_s_, the time of the last change, and _limit_, the limit that a
 failure's verdict names. A candidate that ran out of time is found only by a key
-that allows it no more time than it had then. A success is found under any time
-limit.
+that allows it no more time than it had then. Likewise one that ran into a
+default limit on memory, scratch space or processes is not found once the caller or
+its quota has more. A success is found under any time limit.
 
 *stint_cache_forget*() removes an entry. Nothing else does, apart from
 *stint-cache*(1).
@@ -164,6 +170,8 @@ in *stint_last_error*(3), and stores nothing.
 
 *-E2BIG*, *-EFBIG*
 	A text, or the value, is too large.
+
+A shared supervisor that cannot be reached gives the errors of *stint_open*(3).
 
 # EXAMPLES
 

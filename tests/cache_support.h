@@ -61,7 +61,7 @@ static inline const struct stint_cache_entry *entry_at(stint_cache *cache,
 }
 
 /* The text of a success, the name of a failure, or "nothing". */
-static inline const char *text_at(stint_cache *cache, const struct stint_cache_key *key)
+static inline const char *held_at(stint_cache *cache, const struct stint_cache_key *key)
 {
 	const struct stint_cache_entry *entry = entry_at(cache, key);
 

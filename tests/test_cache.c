@@ -11,20 +11,20 @@ TEST(a_value_outlives_the_handle_and_every_part_of_the_key_counts)
 	stint_cache *cache = NULL;
 
 	expect_success(cache_try_open(&cache));
-	expect_equal(text_at(cache, key), "nothing");
+	expect_equal(held_at(cache, key), "nothing");
 	expect_result(put_text(cache, key, "fast"), 1);
 	stint_cache_close(cache);
 
 	cache = cache_open();
-	expect_equal(text_at(cache, key), "fast");
+	expect_equal(held_at(cache, key), "fast");
 	expect_between(entry_at(cache, key)->stored_s, time(NULL) - 600, time(NULL));
-	expect_equal(text_at(cache, KEY(.key = "1024", .name = "tiled", .code = "v1")), "nothing");
-	expect_equal(text_at(cache, KEY(.key = "512", .name = "naive", .code = "v1")), "nothing");
-	expect_equal(text_at(cache, KEY(.key = "512", .name = "tiled", .code = "v2")), "nothing");
-	expect_equal(text_at(cache, KEY(.key = "512t", .name = "iled", .code = "v1")), "nothing");
+	expect_equal(held_at(cache, KEY(.key = "1024", .name = "tiled", .code = "v1")), "nothing");
+	expect_equal(held_at(cache, KEY(.key = "512", .name = "naive", .code = "v1")), "nothing");
+	expect_equal(held_at(cache, KEY(.key = "512", .name = "tiled", .code = "v2")), "nothing");
+	expect_equal(held_at(cache, KEY(.key = "512t", .name = "iled", .code = "v1")), "nothing");
 	expect_result(stint_cache_forget(cache, key), 1);
 	expect_result(stint_cache_forget(cache, key), 0);
-	expect_equal(text_at(cache, key), "nothing");
+	expect_equal(held_at(cache, key), "nothing");
 }
 
 TEST(another_device_placement_limit_or_environment_gets_no_old_answer)
@@ -43,15 +43,15 @@ TEST(another_device_placement_limit_or_environment_gets_no_old_answer)
 
 	put_text(cache, KEY(.name = "a"), "plain");
 	for (size_t i = 0; i < LENGTH(others); i++) {
-		expect_equal(text_at(cache, KEY(.name = "a", .spec = others[i])), "nothing");
+		expect_equal(held_at(cache, KEY(.name = "a", .spec = others[i])), "nothing");
 		expect_result(put_text(cache, KEY(.name = "a", .spec = others[i]), "other"), 1);
 	}
-	expect_equal(text_at(cache, KEY(.name = "a", .device = "TPU")), "nothing");
-	expect_equal(text_at(cache, KEY(.name = "a",
+	expect_equal(held_at(cache, KEY(.name = "a", .device = "TPU")), "nothing");
+	expect_equal(held_at(cache, KEY(.name = "a",
 					.spec = SPEC(.time_ns = STINT_SEC, .stdout_path = "log"))),
 		     "plain");
 	expect_equal(
-		text_at(cache, KEY(.name = "a", .spec = SPEC(.cpuset = format("%s-%s", cpu, cpu)))),
+		held_at(cache, KEY(.name = "a", .spec = SPEC(.cpuset = format("%s-%s", cpu, cpu)))),
 		"other");
 }
 
@@ -66,11 +66,11 @@ TEST(a_passed_variable_and_a_policy_file_count_by_their_content)
 	put_text(cache, key, "old");
 	expect_lacks(shell_ok(CACHE_COMMAND("list --json")), "secret-8");
 	setenv("TILE", "16", 1);
-	expect_equal(text_at(cache, key), "nothing");
+	expect_equal(held_at(cache, key), "nothing");
 	setenv("TILE", "secret-8", 1);
-	expect_equal(text_at(cache, key), "old");
+	expect_equal(held_at(cache, key), "old");
 	file_write("p", "{\"defaultAction\": \"SCMP_ACT_ALLOW\"}");
-	expect_equal(text_at(cache, key), "nothing");
+	expect_equal(held_at(cache, key), "nothing");
 }
 
 static const char *fingerprint_of(const struct stint_cache_key *key)
@@ -147,11 +147,11 @@ TEST(running_out_of_time_counts_only_up_to_that_limit)
 	stint_cache *cache = cache_open();
 
 	expect_result(stint_cache_put(cache, short_key, late), 1);
-	expect_equal(text_at(cache, short_key), "time");
+	expect_equal(held_at(cache, short_key), "time");
 	expect_equal(entry_at(cache, short_key)->message, "too slow");
-	expect_equal(text_at(cache, KEY(.name = "a", .timeout_ns = MS(5))), "time");
-	expect_equal(text_at(cache, long_key), "nothing");
-	expect_equal(text_at(cache, KEY(.name = "a")), "nothing");
+	expect_equal(held_at(cache, KEY(.name = "a", .timeout_ns = MS(5))), "time");
+	expect_equal(held_at(cache, long_key), "nothing");
+	expect_equal(held_at(cache, KEY(.name = "a")), "nothing");
 
 	expect_result(stint_cache_put(cache, long_key, late), 1);
 	expect_result(stint_cache_put(cache, short_key, late), 0);
@@ -159,7 +159,7 @@ TEST(running_out_of_time_counts_only_up_to_that_limit)
 
 	expect_result(put_text(cache, KEY(.name = "a"), "70 ms"), 1);
 	expect_result(stint_cache_put(cache, long_key, late), 0);
-	expect_equal(text_at(cache, short_key), "70 ms");
+	expect_equal(held_at(cache, short_key), "70 ms");
 }
 
 TEST(other_failures_keep_their_limit_and_displace_a_success)
@@ -172,16 +172,16 @@ TEST(other_failures_keep_their_limit_and_displace_a_success)
 	expect_result(entry_at(cache, key)->limit, MS(20));
 	stint_cache_put(cache, key, ENTRY(.verdict = STINT_MEMORY));
 	expect_result(entry_at(cache, key)->limit, 64 * MIB);
-	expect_equal(text_at(cache, KEY(.name = "a", .spec = SPEC(.memory_bytes = 64 * MIB))),
+	expect_equal(held_at(cache, KEY(.name = "a", .spec = SPEC(.memory_bytes = 64 * MIB))),
 		     "memory");
-	expect_equal(text_at(cache, KEY(.name = "a", .spec = SPEC(.memory_bytes = GIB))),
+	expect_equal(held_at(cache, KEY(.name = "a", .spec = SPEC(.memory_bytes = GIB))),
 		     "nothing");
 
 	expect_result(put_text(cache, key, "fine"), 1);
 	expect_result(stint_cache_put(cache, key, ENTRY(.verdict = STINT_WRONG)), 1);
 	expect_result(stint_cache_put(cache, key, ENTRY(.verdict = STINT_WRONG)), 0);
 	expect_result(stint_cache_put(cache, key, ENTRY(.verdict = STINT_CPU_TIME)), 0);
-	expect_equal(text_at(cache, key), "wrong");
+	expect_equal(held_at(cache, key), "wrong");
 }
 
 static int keep_shortest(struct stint_value *kept, const void *offered, size_t size, void *data)
@@ -223,11 +223,11 @@ TEST(a_second_value_is_joined_by_the_callers_rule)
 		       EDOM, "join rule");
 	expect_result(put_text(cache, KEY(.name = "a", .join = reenter, .join_data = cache), "X"),
 		      -EDEADLK);
-	expect_equal(text_at(cache, plain), "six");
+	expect_equal(held_at(cache, plain), "six");
 	expect_result(
 		put_text(cache, KEY(.name = "a", .join = scribble, .join_data = &(int){1}), "f"),
 		1);
-	expect_equal(text_at(cache, plain), "fix");
+	expect_equal(held_at(cache, plain), "fix");
 }
 
 TEST(values_of_any_size_come_back_and_large_ones_are_compressed)

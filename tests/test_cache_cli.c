@@ -120,11 +120,11 @@ TEST(a_database_of_format_1_still_opens)
 	run_sql("UPDATE fingerprints SET text = CAST(readfile('fingerprint') AS TEXT) WHERE id = 1");
 
 	cache = cache_open();
-	expect_equal(text_at(cache, KEY(.key = "matmul 512", .name = "tiled", .code = "c0de")),
+	expect_equal(held_at(cache, KEY(.key = "matmul 512", .name = "tiled", .code = "c0de")),
 		     "fast");
-	expect_equal(text_at(cache, KEY(.key = "matmul 512", .name = "elsewhere", .code = "c0de")),
+	expect_equal(held_at(cache, KEY(.key = "matmul 512", .name = "elsewhere", .code = "c0de")),
 		     "nothing");
-	expect_equal(text_at(cache, slow), "time");
+	expect_equal(held_at(cache, slow), "time");
 	expect_equal(entry_at(cache, slow)->message, "cut off");
 	large = entry_at(cache, KEY(.name = "large"));
 	expect_result(large->data_size, KIB);
@@ -183,7 +183,7 @@ TEST(damage_is_named_and_clear_repairs_it)
 		expect_refusal(r, EBADMSG, "stint cache clear");
 		shell_ok(CACHE_COMMAND("clear"));
 	}
-	expect_equal(text_at(cache_open(), KEY(.name = "a")), "nothing");
+	expect_equal(held_at(cache_open(), KEY(.name = "a")), "nothing");
 }
 
 TEST(a_place_that_cannot_hold_the_cache_is_named)

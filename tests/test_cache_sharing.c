@@ -228,7 +228,7 @@ TEST(a_waiter_takes_over_from_a_claimant_that_dies)
 	kill_child(claimant);
 	WAIT_UNTIL(*measurements == 1);
 	expect_result(status_of(waiter), 0);
-	expect_equal(text_at(cache, &wanted), "measured");
+	expect_equal(held_at(cache, &wanted), "measured");
 	kill_child(*orphan);
 }
 

@@ -36,6 +36,7 @@ struct stint_cache_key {
 	const char *device; /* what else the result depends on, if it is not the spec's GPU */
 	const struct stint_spec *spec; /* its placement, GPU, environment and limits */
 	uint64_t timeout_ns;           /* a call's, in place of the spec's time_ns */
+	const char *supervisor;        /* that runs the boxes, as in struct stint_options */
 
 	stint_join *join; /* NULL: a second value replaces the first */
 	void *join_data;
@@ -61,8 +62,8 @@ STINT_API int stint_cache_open(const struct stint_cache_options *options, stint_
 STINT_API void stint_cache_close(stint_cache *cache);
 
 /*
- * Returns 1 with an entry, or 0 if there is none. A candidate that ran out of time counts only if
- * the key allows it no more time than it had then.
+ * Returns 1 with an entry, or 0 if there is none. A candidate that ran into a limit counts only if
+ * the key allows it no more than it had then.
  */
 STINT_API int stint_cache_get(stint_cache *cache, const struct stint_cache_key *key,
 			      struct stint_cache_entry *entry);

@@ -5,9 +5,7 @@
 
 #include "base/error.h"
 #include "base/strv.h"
-
-/* The driver's minor numbers above these are for its control nodes. */
-#define NODES_MAX 248
+#include "host/gpus.h"
 
 static int add_present(struct view *view, enum share_kind kind, const char *const *paths)
 {
@@ -35,20 +33,6 @@ static int add_pci_devices(struct view *view)
 	return r;
 }
 
-static int find_node(const char *number, char path[32])
-{
-	const long wanted = strtol(number, NULL, 10);
-	int count = 0;
-
-	for (int node = 0; node < NODES_MAX; node++) {
-		snprintf(path, 32, "/dev/nvidia%d", node);
-		if (access(path, F_OK) == 0 && count++ == wanted)
-			return node;
-	}
-	return error_set(ENODEV, "there is no GPU %s: /dev has the nodes of %d. The first is GPU 0",
-			 number, count);
-}
-
 int gpu_show(const char *number, struct view *view)
 {
 	static const char *const shared_nodes[] = {"/dev/nvidiactl", "/dev/nvidia-uvm", NULL};
@@ -57,8 +41,8 @@ int gpu_show(const char *number, struct view *view)
 	static const char *const facts[] = {
 		"/sys/module/nvidia",       "/sys/module/nvidia_uvm",     "/sys/bus/pci/devices",
 		"/sys/devices/system/node", "/sys/devices/system/memory", NULL};
-	char path[32];
-	int r, node = find_node(number, path);
+	char path[GPU_NODE_SIZE];
+	int r, node = gpu_find_node(strtol(number, NULL, 10), path);
 
 	if (node < 0)
 		return node;

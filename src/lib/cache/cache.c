@@ -92,13 +92,17 @@ static int make_address(struct fingerprinter *known, const struct stint_cache_ke
 	if ((r = check_length("key", key->key)) < 0 || (r = check_length("name", key->name)) < 0 ||
 	    (r = check_length("code", key->code)) < 0 ||
 	    (r = check_length("device", key->device)) < 0 ||
-	    (r = spec_import(key->spec, &ret->spec)) < 0)
+	    (r = spec_import(key->spec, &ret->spec)) < 0 ||
+	    (r = fingerprinter_consult(known, key->supervisor)) < 0)
 		return r;
 	ret->key = key->key ?: "";
 	ret->name = key->name ?: "";
 	ret->code = key->code ?: "";
 	ret->spec.time_ns = key->timeout_ns ?: ret->spec.time_ns;
-	return fingerprint_make(known, &ret->spec, key->device, &ret->fingerprint);
+	r = fingerprint_make(known, &ret->spec, key->device, &ret->fingerprint);
+	/* Only now: a default varies with where the caller runs, and a success does not. */
+	provision_complete(&known->provision, &ret->spec);
+	return r;
 }
 
 void cache_address_free(struct cache_address *address)
@@ -180,12 +184,12 @@ static uint64_t limit_behind(enum stint_verdict verdict, const struct stint_spec
 	}
 }
 
-/* The other limits are in the fingerprint, and so are the same. */
+/* Whether a failure would recur under this spec's limit. */
 static bool holds_under(const struct stint_cache_entry *entry, const struct stint_spec *spec)
 {
 	const uint64_t allowed = limit_behind(entry->verdict, spec);
 
-	return !is_timeout(entry->verdict) || (allowed > 0 && allowed <= entry->limit);
+	return allowed > 0 ? allowed <= entry->limit : !is_timeout(entry->verdict);
 }
 
 int cache_find(stint_cache *cache, const struct cache_address *address,
@@ -255,7 +259,8 @@ static bool displaces(const struct stint_cache_entry *offered, const struct stin
 {
 	if (is_timeout(offered->verdict))
 		return !holds_under(kept, spec);
-	return offered->verdict != kept->verdict || offered->data_size != kept->data_size ||
+	return offered->verdict != kept->verdict || offered->limit != kept->limit ||
+	       offered->data_size != kept->data_size ||
 	       !streq(offered->message ?: "", kept->message ?: "") ||
 	       (kept->data_size > 0 && memcmp(offered->data, kept->data, kept->data_size) != 0);
 }

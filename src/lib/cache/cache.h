@@ -20,7 +20,7 @@ struct stint_cache {
 struct cache_address {
 	const char *key, *name, *code;
 	struct buffer fingerprint;
-	struct stint_spec spec; /* with the call's timeout as its time */
+	struct stint_spec spec; /* with the call's timeout as its time, and default limits */
 };
 
 void cache_address_free(struct cache_address *address);

@@ -5,21 +5,44 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/io.h"
 #include "base/strv.h"
 #include "host/caller.h"
+#include "host/gpus.h"
 #include "host/placement.h"
 #include "lib/cache/digest.h"
 #include "lib/host.h"
 #include "model/policy.h"
 
 #define NVIDIA "/proc/driver/nvidia"
+/* A quota can change, but asking costs more than the rest of a call. */
+#define PROVISION_LIFE STINT_SEC
 
 void fingerprinter_free(struct fingerprinter *known)
 {
 	buffer_free(&known->machine);
 	buffer_free(&known->gpu);
+	free(pointer_take(&known->supervisor));
+}
+
+int fingerprinter_consult(struct fingerprinter *known, const char *supervisor)
+{
+	const char *name = supervisor ?: secure_getenv("STINT_SUPERVISOR") ?: "";
+	const uint64_t now = clock_now();
+	int r;
+
+	if (known->supervisor && streq(known->supervisor, name) &&
+	    now - known->consulted_ns < PROVISION_LIFE)
+		return 0;
+	free(pointer_take(&known->supervisor));
+	r = provision_get(supervisor, &known->provision);
+	if (r < 0)
+		return error_wrap(r, "cannot tell which cores a box gets");
+	known->supervisor = strdup(name);
+	known->consulted_ns = now;
+	return 0;
 }
 
 static void put_digest(struct buffer *to, const char *name, struct sha256_ctx *digest)
@@ -77,18 +100,36 @@ static void put_named_set(struct buffer *to, const char *name, const char *list)
 		buffer_printf(to, " %s=%s", name, cpus_format(&set, text));
 }
 
-/* Which of several equal cores a box gets is chance, so only their number and kind count. */
-static int put_placement(const struct topology *topology, const struct stint_spec *spec,
-			 struct buffer *to)
+static int plan_cores(const struct topology *topology, const struct provision *provision,
+		      struct stint_spec spec, struct placement *ret)
 {
-	CLEANUP(placement_free) struct placement plan = {0};
 	struct caller caller;
-	char text[CPUS_TEXT_MAX];
-	cpu_set_t kinds;
 	int r = caller_get(&caller);
 
-	if (r < 0 || (r = placement_plan(topology, spec, &caller.cpus, &caller.nodes,
-					 caller.current_cpu, &plan)) < 0)
+	if (provision->shared) {
+		caller.cpus = provision->cpus;
+		for (size_t i = 0; i < topology->node_count; i++)
+			CPU_SET(topology->nodes[i].id, &caller.nodes);
+	}
+	if (r >= 0)
+		r = placement_plan(topology, &spec, &caller.cpus, &caller.nodes, -1, ret);
+	if (r < 0 || spec.cores != STINT_CORES_ALL || ret->wanted <= provision->cores)
+		return r;
+	placement_free(ret);
+	spec.cores = provision->cores;
+	return placement_plan(topology, &spec, &caller.cpus, &caller.nodes, -1, ret);
+}
+
+/* Which of several equal cores a box gets is chance, so only their number and kind count. */
+static int put_placement(const struct topology *topology, const struct provision *provision,
+			 const struct stint_spec *spec, struct buffer *to)
+{
+	CLEANUP(placement_free) struct placement plan = {0};
+	char text[CPUS_TEXT_MAX];
+	cpu_set_t kinds;
+	int r = plan_cores(topology, provision, *spec, &plan);
+
+	if (r < 0)
 		return r;
 	CPU_ZERO(&kinds);
 	for (size_t i = 0; i < plan.core_count; i++)
@@ -111,22 +152,9 @@ static void put_labelled(struct buffer *to, const char *text, const char *label)
 	buffer_printf(to, " %.*s", (int)strcspn(rest, "\n"), rest);
 }
 
-/* A spec counts the nodes that /dev has, and a container may have only some. */
-static int64_t minor_of_gpu(long number)
-{
-	char path[32];
-
-	for (int minor = 0; minor < UINT8_MAX; minor++) {
-		snprintf(path, sizeof path, "/dev/nvidia%d", minor);
-		if (access(path, F_OK) == 0 && number-- == 0)
-			return minor;
-	}
-	return -1;
-}
-
 static int describe_gpu(long number, struct buffer *to)
 {
-	const int64_t minor = minor_of_gpu(number);
+	const int64_t minor = gpu_find_node(number, (char[GPU_NODE_SIZE]){0});
 	CLEANUP(globfree) glob_t cards = {0};
 	char card[4 * KIB], driver[4 * KIB];
 
@@ -218,7 +246,7 @@ int fingerprint_make(struct fingerprinter *known, const struct stint_spec *spec,
 		return r;
 	}
 	buffer_put(to, known->machine.data, known->machine.size);
-	if ((r = put_placement(topology, spec, to)) < 0 ||
+	if ((r = put_placement(topology, &known->provision, spec, to)) < 0 ||
 	    (spec->gpu && (r = put_gpu(known, spec->gpu, device, to)) < 0))
 		return r;
 	put_limits(spec, to);
