@@ -27,6 +27,8 @@ visible too: the first word of each simple command, also after a wrapper such as
 
 Without *--cores* or *--cpuset* a box has all the caller's CPUs, since one core would
 misrank parallel programs. It waits until the caller's other boxes have left them.
+A tenant of *stintd*(8) gets as many cores as its quota has, and its quota's *time* bounds
+each run as *--time* does.
 
 # HOW IT RANKS
 
@@ -37,7 +39,8 @@ slows them all alike.
 	A run may take 2.5 times as long as the fastest command does, or more if that one varies much. A first run may take
 	*--cold* more, and a command that has finished once gets more room still. One that
 	twice reaches its limit and has never finished is cut off; without BPF that takes
-	three times. Until any has finished, all are tried under a limit that starts at *--cold*
+	three times. Waiting for a disk counts only an eighth, since a cold page cache is no
+	hang; that needs BPF too. Until any has finished, all are tried under a limit that starts at *--cold*
 	and grows fourfold, so a hang costs little also when it comes first. A run that is
 	cut off is killed. If it may leave files half written, repair them in *--prepare*, or
 	use *--no-cutoff*.
@@ -100,7 +103,8 @@ _N_ is at most 1,000,000. There may be 10,000 commands and 16 parameters.
 	then runs an exact number of times.
 
 *-i*, *--ignore-failure*
-	Time a command that exits with another status than 0, or dies of a signal.
+	Time a command that exits with another status than 0, or dies of a signal. The
+	output says how many of its runs did.
 
 ## Hooks
 
@@ -110,8 +114,10 @@ each; an empty one does nothing. A hook that fails ends the runs of its command 
 
 *-s*, *--setup* _CMD_
 	Before a command's runs. Commands then do not take turns, and so must differ more for
-	one to win. If a command is stopped before any other has finished, it is cleaned up
-	after, and set up again later.
+	one to win. Until one has finished, a run may take 10 s, or *--cold* if that is given.
+	A command that is stopped then is cleaned up after, and set up again later, as is one
+	that was cut off for a command that later failed. With *--no-cutoff* each is set up
+	once.
 
 *-p*, *--prepare* _CMD_
 	Before each run, warm-ups too.
@@ -146,7 +152,8 @@ each; an empty one does nothing. A hook that fails ends the runs of its command 
 	for commands of under a few milliseconds.
 
 *--input* *null*|_FILE_
-	Standard input of each run. Default: *null*.
+	Standard input of each run. Default: *null*. A pipe or an open descriptor is refused,
+	here and for *--expect*, since only the first run could read it.
 
 *--output* *null*|*pipe*|*inherit*|_FILE_
 	Standard output of each run. *pipe* discards it through a pipe, for programs that do
@@ -173,7 +180,7 @@ tried before the first run, and keeps its contents until the last has ended.
 	A histogram of the runs of each of the first 200 commands.
 
 *--trace* _FILE_, *--profile* _FILE_
-	As in *stint-run*(1), of one more run of the fastest command.
+	As in *stint-run*(1), of one more run of the fastest command, with all its hooks.
 
 *-u*, *--time-unit* *microsecond*|*millisecond*|*second*
 	For tables and the plot. Default: whichever suits.

@@ -86,6 +86,7 @@ TEST(failures_can_be_ignored)
 
 	expect_status(run, 0);
 	expect_equal(keep(json_dumps(figure(run, 0, "exit_codes"), 0)), "[3, 3]");
+	expect_contains(run->out, "'exit 3': 2 of its runs failed, the last with status 3");
 }
 
 TEST(one_run_each_shows_no_clear_winner)
@@ -106,6 +107,15 @@ TEST(hooks_run_outside_the_box_in_hyperfines_order)
 		0);
 	expect_equal(file_text("log"), "SapacpacpacCa\nSbpbcpbcpbcCb\n");
 	expect_equal(file_text("outside"), "Sb");
+}
+
+TEST(a_set_up_runs_once_unless_its_command_was_stopped_before_any_had_finished)
+{
+	expect_status(
+		bench("--keep-disturbed -r 1 -L n $(seq -s, 20) -s 'mkdir e{n}' 'test {n} != 1 || sleep 0.3'"),
+		0);
+	expect_contains(bench("--cold 1ms -r 1 -L n 1000,0 -s 'mkdir d{n}' 'sleep {n}'")->out,
+			"it ran again because the command had been stopped");
 }
 
 TEST(commands_take_turns_and_each_may_have_its_own_hook)
@@ -315,10 +325,14 @@ TEST(bad_input_is_refused_before_anything_runs_or_is_lost)
 		{"--export-csv kept.json", "also the file of another option"},
 		{"--input kept.json", "also the file of another option"},
 		{"--input missing", "missing"},
+		{"--input /dev/stdin <table", "can be read only once"},
+		{"--stdin pipe", "can be read only once"},
+		{"--expect pipe", "can be read only once"},
 		{"--warmpu 1", "Did you mean --warmup?"},
 	};
 
 	file_write("kept.json", "old");
+	shell_ok("mkfifo pipe && : >table");
 	for (size_t i = 0; i < LENGTH(cases); i++) {
 		struct run *run = shell(
 			"$STINT bench --rw . --export-json kept.json 'touch ran' %s", cases[i][0]);

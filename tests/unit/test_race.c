@@ -13,6 +13,7 @@ struct player {
 	int64_t ns;
 	int64_t cold_ns;      /* added to a first run */
 	bool cold_until_done; /* being stopped does not warm it */
+	int64_t unread_ns;    /* of waiting for a disk, which each run shortens */
 	int64_t stated_ns;
 	int breaks_at, hangs_from; /* the number of the run; 0 for never */
 
@@ -69,9 +70,12 @@ static int play(void *data, size_t index, uint64_t limit_ns, struct attempt *att
 		hangs ? FOREVER
 		      : (int64_t)((double)(player->ns + (player->warm ? 0 : player->cold_ns)) *
 				  slowed * exp(machine->pace + machine->noise * normal(machine)));
+	lap->wall_ns += player->unread_ns;
 	lap->cut = limit_ns && lap->wall_ns > (int64_t)limit_ns;
 	assert_true(lap->cut || !hangs);
 	lap->wall_ns = lap->cut ? (int64_t)limit_ns : lap->wall_ns;
+	lap->io_ns = MIN(player->unread_ns, lap->wall_ns);
+	player->unread_ns -= lap->io_ns;
 	lap->time_ns = player->stated_ns ?: lap->wall_ns;
 	lap->watched = !machine->blind;
 	lap->disturbed = lap->watched && slowed > 1;
@@ -241,7 +245,8 @@ UNIT_TEST(one_that_hangs_costs_little_also_when_it_is_first)
 			assert_true(machine->ranking.clear);
 			assert_int_equal(score_of(machine, 0)->standing, STINT_CUT_OFF);
 			assert_int_equal(score_of(machine, 0)->median_ns, STINT_UNKNOWN);
-			assert_in_range(machine->clock_ns, 0, MS(25 * ms + 2100));
+			assert_in_range(machine->clock_ns, 0,
+					MS(25 * ms + (in_blocks ? 10100 : 2100)));
 		}
 }
 
@@ -275,6 +280,18 @@ UNIT_TEST(a_cold_start_that_must_finish_gets_the_time_that_the_caller_allows)
 	assert_int_equal(score_of(simulate(&model, 1), 1)->standing, STINT_CUT_OFF);
 	model.rules.cold_ns = 5 * STINT_SEC;
 	assert_int_equal(score_of(simulate(&model, 1), 1)->standing, STINT_FIRST);
+}
+
+UNIT_TEST(a_cold_disk_does_not_eliminate_the_winner_and_a_stuck_one_is_cut_off)
+{
+	struct machine model = {.players = {{.ns = MS(20)}, {MS(10), .unread_ns = MS(12000)}}};
+	const struct machine *machine;
+
+	assert_int_equal(score_of(simulate(&model, 1), 1)->standing, STINT_FIRST);
+	model.players[1].unread_ns = FOREVER;
+	machine = simulate(&model, 1);
+	assert_int_equal(score_of(machine, 1)->standing, STINT_CUT_OFF);
+	assert_in_range(machine->clock_ns, 0, MS(20000));
 }
 
 UNIT_TEST(disturbed_runs_are_taken_again_and_counted)
@@ -348,11 +365,13 @@ UNIT_TEST(one_that_is_far_behind_stops_unless_its_runs_were_asked_for)
 
 UNIT_TEST(blocks_are_not_interleaved)
 {
-	const struct machine model = {
-		PAIR(10, 20),
-		.rules = {.in_blocks = true, .warmups = 1, .min_runs = 3, .max_runs = 3}};
+	const struct race_rules rules = {
+		.in_blocks = true, .warmups = 1, .min_runs = 3, .max_runs = 3};
+	const struct machine machines[] = {{PAIR(10, 20), .rules = rules},
+					   {PAIR(8000, 9000), .rules = rules}};
 
-	assert_string_equal(simulate(&model, 1)->order, "AaaaaABbbbbB");
+	for (size_t i = 0; i < LENGTH(machines); i++)
+		assert_string_equal(simulate(&machines[i], 1)->order, "AaaaaABbbbbB");
 }
 
 UNIT_TEST(stated_times_are_ranked_whatever_the_wall_says)
@@ -448,6 +467,8 @@ int main(void)
 		cmocka_unit_test(neither_a_cold_start_nor_a_rival_eliminates_the_true_winner),
 		cmocka_unit_test(
 			a_cold_start_that_must_finish_gets_the_time_that_the_caller_allows),
+		cmocka_unit_test(
+			a_cold_disk_does_not_eliminate_the_winner_and_a_stuck_one_is_cut_off),
 		cmocka_unit_test(disturbed_runs_are_taken_again_and_counted),
 		cmocka_unit_test(a_machine_that_is_never_quiet_still_gives_an_answer_and_says_so),
 		cmocka_unit_test(those_dropped_for_a_leader_that_breaks_come_back),

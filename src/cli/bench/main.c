@@ -167,6 +167,7 @@ static int race_commands(struct runner *runner, struct race *race)
 	const size_t count = runner->lineup->count;
 	int r;
 
+	rules.limit_ns = runner->limit_ns;
 	/* With a cut-off, only the few that are close to the first use it. */
 	if (!rules.budget_ns)
 		rules.budget_ns = 3 * STINT_SEC *

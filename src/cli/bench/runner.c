@@ -16,12 +16,15 @@
 #include "base/strv.h"
 #include "cli/bench/programs.h"
 #include "cli/output.h"
+#include "lib/cache/provision.h"
 #include "model/report.h"
+#include "model/spec.h"
 
 /* Seldom, since drawing takes a CPU from the run. */
 #define REDRAW_MS 500
 #define SHELL_RUNS_MAX 50
 #define SHELL_BUDGET (150 * STINT_MSEC)
+#define SHELL_LIMIT (10 * STINT_SEC)
 #define COMPLAINT_MAX 200
 
 static int say(struct attempt *attempt, enum stint_verdict verdict, const char *format, ...)
@@ -181,6 +184,7 @@ static int take_report(struct runner *runner, const struct stint_report *report,
 	attempt->lap = (struct lap){
 		.time_ns = less(report->wall_ns, runner->shell.wall_ns),
 		.wall_ns = report->wall_ns,
+		.io_ns = MAX(report->total.io_ns, 0),
 		.user_ns = less(report->user_ns, runner->shell.user_ns),
 		.system_ns = less(report->system_ns, runner->shell.system_ns),
 		.exit_code = report->verdict == STINT_TIME ? STINT_UNKNOWN : report->exit_status,
@@ -240,9 +244,18 @@ static int run_contender(void *data, size_t index, uint64_t limit_ns, struct att
 static int set_up(void *data, size_t index, struct attempt *attempt)
 {
 	struct runner *runner = data;
+	AUTO_FREE char *failure = NULL;
+	int r;
 
 	runner->activity = runner->lineup->contenders[index].label;
-	return run_hook(runner, &runner->lineup->contenders[index], HOOK_SETUP, attempt);
+	r = run_hook(runner, &runner->lineup->contenders[index], HOOK_SETUP, attempt);
+	if (r < 0 || attempt->verdict != STINT_ERROR || runner->race->entrants[index].cut_ns < 0)
+		return r;
+	failure = pointer_take(&attempt->message);
+	return say(
+		attempt, STINT_ERROR,
+		"%s; it ran again because the command had been stopped, which --no-cutoff prevents",
+		failure);
 }
 
 /* Its failure comes too late to spoil the figures, so they are kept. */
@@ -291,7 +304,7 @@ int runner_record(struct runner *runner, size_t index)
 
 	runner->recording = true;
 	if (r >= 0 && attempt.verdict == STINT_OK)
-		r = run_contender(runner, index, runner->settings->rules.limit_ns, &attempt);
+		r = run_contender(runner, index, runner->limit_ns, &attempt);
 	if (r >= 0)
 		r = clean_up(runner, index, &attempt);
 	if (r >= 0 && attempt.verdict != STINT_OK)
@@ -317,11 +330,17 @@ static int run_idle_shell(void *data, size_t index, uint64_t limit_ns, struct at
 	return r < 0 ? r : time_command(runner, words, &spec, attempt);
 }
 
-static int measure_shell(struct runner *runner)
+/* Takes and gives 0 for no limit. */
+static uint64_t within_quota(const struct provision *provision, uint64_t limit_ns)
+{
+	return limit_ns ? MIN(limit_ns, provision->time_ns ?: NEVER) : provision->time_ns;
+}
+
+static int measure_shell(struct runner *runner, uint64_t limit_ns)
 {
 	const struct race_rules rules = {.warmups = 1,
 					 .max_runs = SHELL_RUNS_MAX,
-					 .limit_ns = 10 * STINT_SEC,
+					 .limit_ns = limit_ns,
 					 .budget_ns = SHELL_BUDGET,
 					 .patience_ns = SHELL_BUDGET};
 	const struct track track = {run_idle_shell, .progress = show_progress, .data = runner};
@@ -364,6 +383,7 @@ int runner_open(struct runner *runner, const struct settings *settings, const st
 {
 	const struct stint_options options =
 		STINT_INIT(stint_options, .supervisor = settings->supervisor);
+	struct provision provision;
 	int r;
 
 	*runner = (struct runner){.settings = settings, .lineup = lineup};
@@ -371,9 +391,12 @@ int runner_open(struct runner *runner, const struct settings *settings, const st
 		       !settings->show_output &&
 			       (settings->style == STYLE_AUTO || settings->style == STYLE_FULL ||
 				settings->style == STYLE_NOCOLOR));
-	if ((r = watch_signals(runner)) < 0 || (r = stint_open(&options, &runner->supervisor)) < 0)
+	if ((r = watch_signals(runner)) < 0 ||
+	    (r = stint_open(&options, &runner->supervisor)) < 0 ||
+	    (r = provision_get(settings->supervisor, &provision)) < 0)
 		return r;
-	return settings->shell ? measure_shell(runner) : 0;
+	runner->limit_ns = within_quota(&provision, spec_wall_limit(&settings->spec));
+	return settings->shell ? measure_shell(runner, within_quota(&provision, SHELL_LIMIT)) : 0;
 }
 
 void runner_close(struct runner *runner)

@@ -15,6 +15,7 @@ struct runner {
 	const struct settings *settings;
 	const struct lineup *lineup;
 	stint_supervisor *supervisor;
+	uint64_t limit_ns; /* for one run: the caller's, within its quota; may be 0 */
 	struct overhead shell;
 	bool recording;
 	bool untidy;    /* a clean-up failed */

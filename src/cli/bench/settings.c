@@ -1,10 +1,12 @@
 #include "cli/bench/settings.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/strv.h"
 #include "base/units.h"
 #include "base/words.h"
@@ -282,7 +284,6 @@ static int settle_rules(struct typed *typed)
 	rules->warmups = (uint32_t)warmups;
 	rules->no_cutoff |= scans;
 	rules->in_blocks = settings->hooks[HOOK_SETUP];
-	rules->limit_ns = spec_wall_limit(&settings->spec);
 	rules->patience_ns = PATIENCE;
 	rules->seed = clock_now();
 	return 0;
@@ -299,6 +300,20 @@ static int settle_shell(struct typed *typed)
 		return 0;
 	r = words_split(shell, &typed->settings.shell);
 	return r < 0 ? error_wrap(r, "--shell") : 0;
+}
+
+/* Each run reads it from the start. The second would find a pipe, or a descriptor, at its end. */
+static int check_rereadable(const char *option, const char *path)
+{
+	struct stat status;
+	const int named = path ? path_named_fd(path, STDIN_FILENO) : -1;
+
+	if (!path || (named >= 0 ? fstat(named, &status) : stat(path, &status)) < 0 ||
+	    S_ISCHR(status.st_mode) || (named < 0 && !S_ISFIFO(status.st_mode)))
+		return 0;
+	return error_set(EINVAL,
+			 "--%s: %s can be read only once, and every run needs it: name a file",
+			 option, path);
 }
 
 static int settle_streams(struct typed *typed)
@@ -342,7 +357,8 @@ static int settle(struct typed *typed)
 	}
 	if ((r = settle_display(typed)) < 0 || (r = settle_rules(typed)) < 0 ||
 	    (r = settle_shell(typed)) < 0 || (r = settle_streams(typed)) < 0 ||
-	    (r = spec_check(spec)) < 0)
+	    (r = check_rereadable(typed->input ? "input" : "stdin", spec->stdin_path)) < 0 ||
+	    (r = check_rereadable("expect", spec->expect)) < 0 || (r = spec_check(spec)) < 0)
 		return r;
 	return 1;
 }

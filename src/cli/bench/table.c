@@ -133,6 +133,27 @@ static void put_tie(const struct page *page)
 	buffer_printf(page->to, "%s.\n", ties ? "" : " leads, but not all were timed");
 }
 
+/* A command that fails at once, as for want of a file in its box, would otherwise just win. */
+static void put_ignored_failures(const struct page *page, const struct stint_score *score)
+{
+	const struct entrant *entrant = &page->results->race->entrants[score->candidate];
+	uint32_t failed = 0;
+	int status = 0;
+
+	for (uint32_t i = 0; score_is_timed(score) && i < entrant->lap_count; i++)
+		if (entrant->laps[i].counted && entrant->laps[i].exit_code > 0) {
+			failed++;
+			status = entrant->laps[i].exit_code;
+		}
+	if (failed == 0)
+		return;
+	put_name(page, "", score);
+	buffer_printf(page->to,
+		      ": %" PRIu32
+		      " of its runs failed, the last with status %d; --show-output shows why.\n",
+		      failed, status);
+}
+
 static void put_remarks(const struct page *page, const struct stint_score *score)
 {
 	const int64_t shell_ns = page->results->runner->shell.wall_ns;
@@ -143,6 +164,7 @@ static void put_remarks(const struct page *page, const struct stint_score *score
 		text_put_escaped(page->to, score->message);
 		buffer_printf(page->to, ".\n");
 	}
+	put_ignored_failures(page, score);
 	if (score->disturbed > 0) {
 		put_name(page, "", score);
 		buffer_printf(page->to,

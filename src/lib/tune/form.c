@@ -2,6 +2,9 @@
 #include "base/error.h"
 #include "lib/tune/race.h"
 
+/* A run that only waits for a disk gets so many times its allowance, in case that never ends. */
+#define DISK_PATIENCE 8
+
 void lap_observe(struct lap *lap, const struct stint_sched *sched)
 {
 	const double wall = (double)MAX(lap->wall_ns, 1);
@@ -21,6 +24,14 @@ int64_t lap_time(const struct race *race, const struct lap *lap)
 {
 	return lap->disturbed && !race->rules.stated ? MAX(lap->time_ns - lap->lost_ns, 0)
 						     : lap->time_ns;
+}
+
+/* What a run has read stays in the page cache, so waiting for a disk is warming up. */
+int64_t lap_granted_ns(const struct lap *lap)
+{
+	const int64_t own_ns = lap->wall_ns - lap->lost_ns;
+
+	return MAX(own_ns - lap->io_ns, own_ns / DISK_PATIENCE);
 }
 
 int entrant_add_lap(struct entrant *entrant, const struct lap *lap)

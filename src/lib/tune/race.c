@@ -14,6 +14,8 @@
 #define STALLS_MAX 3
 /* So many start in the caller's order. A longer list often begins with all of its slow ones. */
 #define ORDERED_MAX 8
+/* In patiences. A block that is given up must be entered again, which its caller may not expect. */
+#define BLOCK_PATIENCE 5
 
 int race_init(struct race *race, size_t count, const struct race_rules *rules,
 	      const struct track *track)
@@ -23,6 +25,9 @@ int race_init(struct race *race, size_t count, const struct race_rules *rules,
 	race->least_runs = rules->min_runs ?: MIN(RACE_DEFAULT_RUNS, race->rules.max_runs);
 	race->share_ns = MAX(rules->patience_ns / count, SHARE_MIN);
 	race->rules.cold_ns = MIN(rules->cold_ns ?: race->share_ns, LIMIT_MAX);
+	race->scouting_ns = rules->in_blocks && !rules->cold_ns
+				    ? MAX(BLOCK_PATIENCE * rules->patience_ns, race->rules.cold_ns)
+				    : race->rules.cold_ns;
 	race->rules.no_cutoff |= count == 1;
 	race->entrants = calloc(count, sizeof *race->entrants);
 	if (!race->entrants)
@@ -95,7 +100,7 @@ static uint64_t cutoff(const struct race *race, const struct entrant *entrant)
 	if (entrant->finished)
 		return doubled(2 * MAX(bar, entrant->latest_ns) + cold, entrant->setbacks);
 	if (!race->leader)
-		return doubled(cold + 4 * entrant->entry_ns, 2 * entrant->scoutings);
+		return doubled(race->scouting_ns + 4 * entrant->entry_ns, 2 * entrant->scoutings);
 	return doubled(room + (standing_allowed_for_cold(race, entrant->granted_ns) ? SLACK : cold),
 		       entrant->setbacks);
 }
@@ -176,7 +181,7 @@ static bool heed(struct race *race, struct entrant *entrant, struct attempt *att
 
 static int record_unfinished(struct race *race, struct entrant *entrant, const struct lap *lap)
 {
-	const int64_t granted_ns = lap->wall_ns - lap->lost_ns;
+	const int64_t granted_ns = lap_granted_ns(lap);
 
 	entrant->granted_ns = MAX(entrant->granted_ns, granted_ns);
 	if (!race->leader)

@@ -17,6 +17,7 @@ struct lap {
 	int64_t time_ns; /* what is ranked */
 	int64_t wall_ns; /* what a limit counts */
 	int64_t lost_ns; /* how much of that others took */
+	int64_t io_ns;   /* and how much it waited for a disk; may be 0 */
 	int64_t user_ns, system_ns;
 	int exit_code;
 	bool watched; /* the scheduler's figures were there to tell */
@@ -90,7 +91,7 @@ struct entrant {
 	int64_t fastest_ns; /* the least that any finished run can have needed */
 	uint64_t latest_ns; /* the wall time of the last of them */
 	int64_t cut_ns;
-	int64_t granted_ns; /* the longest of its cuts, less what others took */
+	int64_t granted_ns; /* the longest of its cuts, less what others and the disk took */
 	uint64_t spent_ns, spent_disturbed_ns, spent_beyond_ns, entry_ns;
 	uint32_t warmups_due;
 	uint32_t scoutings; /* cuts while there was no leader */
@@ -109,8 +110,9 @@ struct race {
 	struct entrant *leader;
 	uint32_t least_runs, round;
 	uint64_t share_ns, spent_beyond_ns;
-	uint64_t chill; /* counts the attempts that chilled */
-	uint64_t epoch; /* counts the changes of the leader, and of its form */
+	uint64_t scouting_ns; /* the first limit, while there is no leader */
+	uint64_t chill;       /* counts the attempts that chilled */
+	uint64_t epoch;       /* counts the changes of the leader, and of its form */
 	size_t settled;
 	bool stopped;
 };
@@ -136,6 +138,8 @@ int entrant_add_lap(struct entrant *entrant, const struct lap *lap);
 int entrant_sum_up(const struct race *race, struct entrant *entrant);
 /* Its time in the figures. */
 int64_t lap_time(const struct race *race, const struct lap *lap);
+/* How much of a lap that was cut counts against one that has never finished. */
+int64_t lap_granted_ns(const struct lap *lap);
 /* Fills in what the scheduler saw of a lap whose wall time is set. */
 void lap_observe(struct lap *lap, const struct stint_sched *sched);
 

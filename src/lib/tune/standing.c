@@ -41,7 +41,7 @@ static bool is_cut_off(const struct race *race, const struct entrant *entrant)
 	if (!race->leader || !standing_allowed_for_cold(race, entrant->granted_ns))
 		return false;
 	for (const struct lap *lap = entrant->laps; lap < entrant->laps + entrant->lap_count; lap++)
-		if (lap->wall_ns - lap->lost_ns >= standing_wall_bar(race))
+		if (lap_granted_ns(lap) >= standing_wall_bar(race))
 			strikes += strikes > 0 && lap->watched ? 2 : 1;
 	return strikes >= STRIKES;
 }
