@@ -80,7 +80,7 @@ static bool start_compiling(stint_supervisor *supervisor, struct problem *proble
 	char size[24], tile[24], order[24], fault[80];
 	const char *const command[] = {"sh", "-c", script, "sh",  source,
 				       size, tile, order,  fault, NULL};
-	struct stint_spec spec = STINT_INIT(stint_spec, .time_ns = 60 * STINT_SEC);
+	struct stint_spec spec = STINT_INIT(stint_spec);
 
 	snprintf(size, sizeof size, "-DN=%d", problem->size);
 	snprintf(tile, sizeof tile, "-DTILE=%d", variant.tile);
