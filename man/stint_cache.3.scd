@@ -85,7 +85,7 @@ for the caller to *free*(3). It covers:
   affinity, or else the CPUs and the quota of *stintd*(8); and its _smt_, _cpuset_ and _node_;
 - the model, firmware and driver of the spec's GPU, and _device_;
 - the spec's limits, except those on time;
-- a digest of the spec's _env_, policy, _root_, _net_, _keep_env_ and
+- a digest of the spec's _env_, policy, _device_ paths, _root_, _net_, _keep_env_ and
   _no_sandbox_. Of the variables that are inherited, only those named in _env_
   count.
 

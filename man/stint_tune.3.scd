@@ -95,7 +95,8 @@ _check_, _progress_, _data_
 	calling thread, out of a candidate's reach. One of *stint_register_check*(3) works too.
 
 	*bool progress(size_t settled, size_t count, void \*data)* runs after each call, and false
-	stops the tuning. So does *stint_invoker_kill*(3) during a call.
+	stops the tuning. So does *stint_invoker_kill*(3) during a call, and *stintd*(8) if it
+	ends a worker that has outlasted the quota's _time_ while other tenants wait.
 
 _cache_, _key_, _device_, _refresh_
 	See *THE CACHE*.

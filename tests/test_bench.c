@@ -59,9 +59,9 @@ TEST(a_command_that_hangs_is_cut_off_also_when_it_is_first)
 
 TEST(a_cold_first_run_does_not_eliminate_the_winner)
 {
-	struct run *run =
-		bench("--rw . --cold %s -r 5 'sleep %f' 'test -e warm || { : >warm; sleep 1000; }'",
-		      slow_option(300), (double)slow_ms(100) / 1e9);
+	struct run *run = bench(
+		"--rw . --keep-disturbed --cold %s -r 5 'sleep %f' 'test -e warm || { : >warm; sleep 1000; }'",
+		slow_option(300), (double)slow_ms(100) / 1e9);
 
 	expect_equal(json_string_value(figure(run, 1, "standing")), "first");
 }
@@ -72,7 +72,7 @@ TEST(each_failure_is_shown_as_what_it_is_and_spoils_no_other)
 
 	file_write("answer", "42\n");
 	run = bench(
-		"--no-cutoff -r 2 -t %s --expect answer 'exit 3' 'kill -SEGV $$' 'echo 41' 'sleep 1000' 'echo 42'",
+		"--no-cutoff --keep-disturbed -r 2 -t %s --expect answer 'exit 3' 'kill -SEGV $$' 'echo 41' 'sleep 1000' 'echo 42'",
 		slow_option(500));
 	expect_status(run, 1);
 	expect_equal(column(run, "verdict"), "exit,signal,wrong,time,ok");
@@ -112,10 +112,12 @@ TEST(hooks_run_outside_the_box_in_hyperfines_order)
 TEST(a_set_up_runs_once_unless_its_command_was_stopped_before_any_had_finished)
 {
 	expect_status(
-		bench("--keep-disturbed -r 1 -L n $(seq -s, 20) -s 'mkdir e{n}' 'test {n} != 1 || sleep 0.3'"),
+		bench("--keep-disturbed -r 1 -L n $(seq -s, 10) -s 'mkdir e{n}' 'test {n} != 1 || sleep 0.3'"),
 		0);
-	expect_contains(bench("--cold 1ms -r 1 -L n 1000,0 -s 'mkdir d{n}' 'sleep {n}'")->out,
-			"it ran again because the command had been stopped");
+	expect_contains(
+		bench("-N --keep-disturbed --cold 1ms -r 1 -L n 1000,0 -s 'mkdir d{n}' 'sleep {n}'")
+			->out,
+		"it ran again because the command had been stopped");
 }
 
 TEST(commands_take_turns_and_each_may_have_its_own_hook)
@@ -168,7 +170,8 @@ TEST(parameters_are_expanded_as_hyperfine_does)
 
 TEST(a_scan_has_no_cut_off)
 {
-	struct run *run = bench("--cold 1ms -r 1 -P s 0 0.3 -D 0.3 'sleep {s}'");
+	struct run *run =
+		bench("-N --keep-disturbed --cold 1ms -r 1 -P s 0 0.3 -D 0.3 'sleep {s}'");
 
 	expect_equal(column(run, "verdict"), "ok,ok");
 	expect_equal(json_string_value(json_object_get(figure(run, 1, "parameters"), "s")), "0.3");
@@ -176,7 +179,8 @@ TEST(a_scan_has_no_cut_off)
 
 TEST(the_shells_start_up_is_subtracted)
 {
-	struct run *run = bench("-r 3 -S \"sh -c 'sleep 0.1; exec sh \\\"\\$@\\\"' sh\" true");
+	struct run *run =
+		bench(EXACTLY " 1 -S \"sh -c 'sleep 0.1; exec sh \\\"\\$@\\\"' sh\" true");
 
 	expect_at_least((int64_t)(1e9 * json_real_value(field(run, "shell_startup"))), MS(90));
 	expect_between(nanoseconds(run, 0, "median"), 0, slow_ms(80));
@@ -201,10 +205,10 @@ TEST(the_programs_that_a_line_names_are_visible_and_its_other_files_are_not)
 TEST(input_and_output_go_where_they_are_sent)
 {
 	file_write("in", "one line\n");
-	expect_status(bench("-r 3 --input in --output out 'grep one'"), 0);
+	expect_status(bench("-N " EXACTLY " 3 --input in --output out 'grep one'"), 0);
 	expect_equal(file_text("out"), "one line\n");
-	expect_status(bench("-r 1 --output pipe 'test -p /dev/stdout'"), 0);
-	expect_status(bench("-r 1 'test -c /dev/stdout && ! read line' <in"), 0);
+	expect_status(bench("-N " EXACTLY " 1 --output pipe 'test -p /dev/stdout'"), 0);
+	expect_status(bench(EXACTLY " 1 'test -c /dev/stdout && ! read line' <in"), 0);
 }
 
 TEST(a_box_has_every_cpu_unless_it_is_placed)

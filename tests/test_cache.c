@@ -37,6 +37,7 @@ TEST(another_device_placement_limit_or_environment_gets_no_old_answer)
 		SPEC(.stack_bytes = MIB),
 		SPEC(.env = WORDS("OMP_NUM_THREADS=2")),
 		SPEC(.policy = "strict"),
+		SPEC(.device = WORDS("/dev/dri/renderD129")),
 		SPEC(.no_sandbox = true),
 	};
 	stint_cache *cache = cache_open();

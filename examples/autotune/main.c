@@ -43,7 +43,9 @@ static bool tune(stint_invoker *invoker, struct problem *problem)
 		fprintf(stderr, "autotune: %s\n", stint_last_error());
 	for (size_t i = 0; i < ranking.count; i++)
 		print_score(ranking.scores[i], problem->size);
-	if (ranking.fastest)
+	if (ranking.stopped)
+		puts("The tuning was stopped before its end.");
+	else if (ranking.fastest)
 		printf("Use %s%s.\n", ranking.fastest->name,
 		       ranking.clear ? "" : ", though there is no clear winner");
 	stint_ranking_release(&ranking);

@@ -225,6 +225,8 @@ static int put_surroundings(const struct stint_spec *spec, struct buffer *to)
 	sha256_update(&digest, sizeof switches, switches);
 	digest_add_text(&digest, (const char *)policy.data);
 	digest_add_text(&digest, spec->root);
+	FOR_EACH_STRING (path, spec->device)
+		digest_add_text(&digest, *path);
 	FOR_EACH_STRING (variable, spec->env) {
 		digest_add_text(&digest, *variable);
 		digest_add_text(&digest, strchr(*variable, '=') ? NULL : getenv(*variable));
