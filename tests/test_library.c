@@ -282,6 +282,31 @@ TEST(no_file_ipc_object_or_socket_carries_over)
 		expect_equal(output_of(supervisor, SCRIPT(script), spec), first);
 }
 
+/* How many of twelve boxes in a row get a network that an earlier one had. */
+static int networks_met_again(const char *mark)
+{
+	stint_supervisor *supervisor = supervisor_open();
+	const char *seen = "";
+	int count = 0;
+
+	for (int i = 0; i < 12; i++) {
+		const char *network = output_of(supervisor, PAYLOAD("mark_network", mark), SPEC());
+
+		count += strstr(seen, network) != NULL;
+		seen = format("%s%s", seen, network);
+	}
+	return count;
+}
+
+TEST(only_an_untouched_network_is_used_again)
+{
+	assert_int_equal(networks_met_again("packet"), 0);
+	if (file_exists("/proc/net/if_inet6"))
+		assert_int_equal(networks_met_again("label"), 0);
+	if (geteuid() == 0)
+		expect_at_least(networks_met_again("nothing"), 1);
+}
+
 TEST(a_light_run_after_a_heavy_one_has_its_own_figures)
 {
 	need_cgroup("memory");

@@ -30,6 +30,36 @@ void yard_close(struct yard *yard)
 	cgroups_close(pointer_take(&yard->cgroups));
 }
 
+void yard_drop_networks(struct yard *yard)
+{
+	yard->recycles = false;
+	while (yard->used_count > 0)
+		close(yard->used_networks[--yard->used_count].namespace);
+}
+
+/* A network belongs to its user namespace, so a box that has one of its own can use no other's. */
+static int offer_network(struct box *box, const struct blueprint *blueprint)
+{
+	struct yard *yard = box->yard;
+	struct page *page = box->page;
+
+	page->recycles = yard->recycles && blueprint->view.sandboxed && !blueprint->view.net &&
+			 (blueprint->identity.own_uid || blueprint->identity.borrowed);
+	page->network = page->recycles && yard->used_count > 0
+				? yard->used_networks[--yard->used_count]
+				: (struct network){.namespace = -1};
+	return page->network.namespace;
+}
+
+static void take_back_network(struct box *box, int *namespace)
+{
+	struct yard *yard = box->yard;
+
+	if (*namespace >= 0 && yard->recycles && yard->used_count < LENGTH(yard->used_networks))
+		yard->used_networks[yard->used_count++] =
+			(struct network){fd_take(namespace), box->page->network.marks};
+}
+
 static void remove_group(struct box *box)
 {
 	/* What cannot be removed now is left for the next supervisor's sweep. */
@@ -97,6 +127,7 @@ static int start_init(struct box *box, const struct blueprint *blueprint, const 
 {
 	const struct group *lodging = box->yard->lodging;
 	const int cgroup = lodging ? group_clone_fd(lodging) : -1;
+	AUTO_CLOSE int offered __attribute__((unused)) = offer_network(box, blueprint);
 	AUTO_CLOSE int theirs = -1;
 	int r = channel_pair(&box->channel.fd, &theirs);
 	sigset_t all, before;
@@ -295,8 +326,10 @@ int box_collect(struct box *box)
 	if (r >= 0 && message.type == BOX_SUSPENDED)
 		return 1;
 	if (r >= 0)
-		box->scratch = fd_take(&message.fds[0]);
+		box->scratch = fd_take(&message.fds[DONE_SCRATCH]);
 	box->empty = r >= 0 && !box->page->error;
+	if (box->empty)
+		take_back_network(box, &message.fds[DONE_NETWORK]);
 	/* No one may hear of the end while the program still runs. */
 	if (r == -EPIPE && !box->of_tenant) {
 		reap(&box->init);

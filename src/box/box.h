@@ -4,6 +4,8 @@
 #include "base/loop.h"
 #include "box/page.h"
 
+#define USED_NETWORKS_MAX 64
+
 /* What boxes are made with. */
 struct yard {
 	int loop;
@@ -13,12 +15,19 @@ struct yard {
 	const struct group
 		*lodging; /* where inits are charged; NULL for the supervisor's own cgroup */
 	size_t box_count; /* those that are still being torn down too */
+
+	bool recycles;
+	struct network used_networks[USED_NETWORKS_MAX];
+	size_t used_count;
 };
 
 /* Fills in the cgroups and the watch. Call it before making any child that stays. */
 int yard_open(struct yard *yard);
 /* Also after a failure. */
 void yard_close(struct yard *yard);
+
+/* Stops recycling. */
+void yard_drop_networks(struct yard *yard);
 
 struct box {
 	struct yard *yard;

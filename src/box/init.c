@@ -14,11 +14,12 @@
 static int detach(struct init *init, const struct group *lodging)
 {
 	const struct visit *visit = &init->blueprint.visit;
-	int kept[] = {init->channel, visit->mounts, visit->root, visit->network};
+	int kept[] = {init->channel, init->page->network.namespace, visit->mounts, visit->root,
+		      visit->network};
 	int r = lodging ? group_join(lodging) : 0;
 	sigset_t child;
 
-	if (r < 0 || (r = io_close_others(kept, visit->active ? LENGTH(kept) : 1)) < 0)
+	if (r < 0 || (r = io_close_others(kept, visit->active ? LENGTH(kept) : 2)) < 0)
 		return r;
 	if (open("/dev/null", O_RDWR) != 0 || dup(0) != 1 || dup(0) != 2)
 		return error_errno("cannot open /dev/null");
@@ -57,6 +58,7 @@ static int begin_sandbox(struct init *init)
 	if (view_has(&blueprint->view, SHARE_DEFAULT))
 		init->own_io = openat(init->proc, "self/io", O_RDONLY | O_CLOEXEC);
 	return sandbox_begin(&blueprint->view, &blueprint->identity, &blueprint->visit,
+			     init->page->recycles ? &init->page->network : NULL, init->proc,
 			     &init->mounts);
 }
 
@@ -249,8 +251,10 @@ _Noreturn void init_main(const struct blueprint *blueprint, const struct group *
 		note(&init, patrol_drain(&init));
 		note(&init, recording_finish(&init));
 	}
-	if (channel_send(init.channel, BOX_DONE, NULL, 0, &init.scratch,
-			 r >= 0 && page->launch.return_scratch) < 0)
+	if (channel_send(init.channel, BOX_DONE, NULL, 0,
+			 (int[DONE_FDS]){page->launch.return_scratch ? init.scratch : -1,
+					 page->network.namespace},
+			 r >= 0 ? DONE_FDS : 0) < 0)
 		group_remove(&init.group);
 	_exit(EXIT_SUCCESS);
 }

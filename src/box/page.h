@@ -12,6 +12,7 @@
 #include "model/recording.h"
 #include "model/request.h"
 #include "observe/watch.h"
+#include "sandbox/network.h"
 #include "sandbox/view.h"
 #include "sandbox/visit.h"
 
@@ -25,7 +26,7 @@ enum box_message {
 	BOX_SIGNAL,    /* carries an int, for the program's process group */
 	BOX_YIELD,     /* others wait for the core, so a worker that stays idle should end */
 	BOX_SUSPENDED, /* from init: see suspended_ns */
-	BOX_DONE,      /* from init: the outcome is there; carries the scratch space, on request */
+	BOX_DONE,      /* from init: the outcome is there; carries enum done_fd */
 };
 
 /* After the streams. Each may be missing. */
@@ -39,6 +40,13 @@ enum launch_fd {
 	LAUNCH_RECORDER = LAUNCH_CALLS + CALL_FDS, /* a channel to it */
 	LAUNCH_CLIENT, /* a connection to stintd, which brings those above the recorder's */
 	LAUNCH_FDS,
+};
+
+/* Each may be missing. */
+enum done_fd {
+	DONE_SCRATCH,
+	DONE_NETWORK,
+	DONE_FDS,
 };
 
 /* What init needs from its first instant. It inherits this. */
@@ -120,6 +128,8 @@ struct outcome {
 };
 
 struct page {
+	bool recycles;          /* its network */
+	struct network network; /* init inherits the descriptor */
 	struct terms terms;
 	struct group group;
 	struct watch_slot *slot; /* NULL without BPF */

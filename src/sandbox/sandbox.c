@@ -1,11 +1,8 @@
 #include "sandbox/sandbox.h"
 
-#include <net/if.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
@@ -79,20 +76,10 @@ pid_t sandbox_fork(const struct identity *identity, int cgroup)
 	return pid < 0 ? explain(error_errno("cannot make the box's namespaces"), identity) : pid;
 }
 
-static int raise_loopback(void)
-{
-	AUTO_CLOSE int any = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK};
-
-	if (any < 0 || ioctl(any, SIOCSIFFLAGS, &request) < 0)
-		return error_errno("cannot raise the box's loopback");
-	return 0;
-}
-
 /* The child makes these itself, while the supervisor makes the cgroups. */
-static int enter_namespaces(bool net)
+static int enter_namespaces(bool net, struct network *used, int proc)
 {
-	if (unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | (net ? 0 : CLONE_NEWNET)) < 0)
+	if (unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS) < 0)
 		return error_errno("cannot make the box's namespaces");
 	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		return error_errno("cannot part the box's mounts from the host's");
@@ -101,18 +88,18 @@ static int enter_namespaces(bool net)
 		return 0;
 	if (sethostname(SYSTEM_HOSTNAME, strlen(SYSTEM_HOSTNAME)) < 0)
 		return error_errno("cannot name the box");
-	return raise_loopback();
+	return network_enter(used, proc);
 }
 
 int sandbox_begin(const struct view *view, struct identity *identity, struct visit *visit,
-		  struct mounts *ret)
+		  struct network *used, int proc, struct mounts *ret)
 {
 	int r = identity_enter(identity);
 
 	if (r >= 0)
 		r = visit_enter(visit, identity);
 	if (r >= 0)
-		r = enter_namespaces(view->net);
+		r = enter_namespaces(view->net, used, proc);
 	return r < 0 ? explain(r, identity) : mounts_begin(view, identity, ret);
 }
 
@@ -128,7 +115,8 @@ int sandbox_probe(void)
 	if (r < 0 || (r = sandbox_fork(&identity, -1)) < 0)
 		return r;
 	if (r == 0) {
-		r = sandbox_begin(&view, &identity, &(struct visit){0}, &(struct mounts){0});
+		r = sandbox_begin(&view, &identity, &(struct visit){0}, NULL, -1,
+				  &(struct mounts){0});
 		if (r < 0)
 			dprintf(failure, "%s", error_message());
 		_exit(r < 0);

@@ -52,6 +52,7 @@ int pool_new(struct yard *yard, struct pool **ret)
 	if (!*ret)
 		return error_no_memory();
 	(*ret)->yard = yard;
+	yard->recycles = true;
 	(*ret)->mounts = fd_take(&mounts);
 	return 0;
 }
@@ -61,6 +62,7 @@ void pool_free(struct pool *pool)
 	if (!pool)
 		return;
 	clear_all(pool);
+	yard_drop_networks(pool->yard);
 	close(pool->mounts);
 	free(pool);
 }
