@@ -45,5 +45,5 @@ TEST(a_failure_under_a_quotas_default_limit_is_not_held_against_a_larger_one)
 
 int main(void)
 {
-	return tenants_main();
+	return tenants_main(tests_main);
 }
