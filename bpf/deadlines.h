@@ -22,7 +22,8 @@ static __always_inline void timer_set(struct seat *seat, __s64 at, __s64 now)
 }
 
 /* For the CPU on which a member runs, or is about to. */
-static __noinline void deadline_plan(struct seat *seat, const struct watch_slot *box, __s64 now)
+static __always_inline void deadline_plan(struct seat *seat, const struct watch_slot *box,
+					  __s64 now)
 {
 	__s64 at = box->end ? now : box->started + box->time_limit;
 

@@ -13,7 +13,7 @@
 
 /*
  * A box's `in_flight` is the number of its seats, less the sum of their `since` shifted by this.
- * One word, so that any CPU reads the unbooked time of all in one load.
+ * One word, so that any CPU reads the unbooked time of all in one load. Only a CPU limit needs it.
  */
 #define SEATED_BITS 14
 
@@ -105,30 +105,43 @@ static __always_inline __s64 unbooked_cpu(const struct watch_slot *box, __s64 no
 	return max((__s64)(word + (seated * now << SEATED_BITS)) >> SEATED_BITS, 0);
 }
 
+static __always_inline void in_flight_add(struct watch_slot *box, __s64 seats, __u64 since)
+{
+	if (box->cpu_limit != NO_LIMIT)
+		__sync_fetch_and_add(&box->in_flight, seats - (since << SEATED_BITS));
+}
+
+/* At a switch between two members, once the first one's time is booked. */
+static __always_inline void seat_hand_over(struct seat *seat, const struct task_struct *task,
+					   __s64 now)
+{
+	seat->task = (__u64)task;
+	seat->runtime = task->se.sum_exec_runtime;
+	seat->exact = true;
+	seat->ran = seat->hard_since = seat->soft_since = 0;
+	seat->settled = now;
+}
+
 static __always_inline void seat_take(struct seat *seat, struct watch_slot *box,
 				      const struct task_struct *task, bool at_switch, __s64 now)
 {
+	seat_hand_over(seat, task, now);
 	seat->cgroup_id = box->cgroup_id;
-	seat->task = (__u64)task;
 	seat->since = now;
-	seat->runtime = task->se.sum_exec_runtime;
 	seat->stolen = at_switch ? stolen_as_counted(task) : stolen_by_now(task);
 	seat->exact = at_switch;
 	seat->stolen_by_interrupts = stolen_by_interrupts(task);
-	seat->ran = seat->hard_since = seat->soft_since = 0;
-	seat->settled = now;
-	__sync_fetch_and_add(&box->in_flight, 1 - ((__u64)now << SEATED_BITS));
+	in_flight_add(box, 1, now);
 }
 
-static __noinline void seat_book(struct seat *seat, struct watch_slot *box,
-				 const struct task_struct *task, bool at_switch, __s64 now)
+static __always_inline void seat_book(struct seat *seat, struct watch_slot *box,
+				      const struct task_struct *task, bool at_switch, __s64 now)
 {
 	__s64 stolen = at_switch ? stolen_as_counted(task) : stolen_by_now(task);
+	__s64 interrupts = stolen_by_interrupts(task);
 	__s64 lost = stolen - seat->stolen, until = box_clock(box, now);
 	__s64 ran = at_switch && seat->exact ? (__s64)task->se.sum_exec_runtime - seat->runtime
 					     : now - seat->since - lost;
-
-	__s64 interrupts = stolen_by_interrupts(task);
 
 	if (until > seat->since) {
 		__s64 counted = until == now ? ran : max(ran - (now - until), 0);
@@ -144,7 +157,7 @@ static __noinline void seat_book(struct seat *seat, struct watch_slot *box,
 		}
 	}
 	seat->stolen_by_interrupts = interrupts;
-	__sync_fetch_and_add(&box->in_flight, (__u64)(seat->since - now) << SEATED_BITS);
+	in_flight_add(box, 0, now - seat->since);
 	seat->since = now;
 	seat->runtime += ran;
 	seat->stolen = stolen;
@@ -162,6 +175,6 @@ static __always_inline void seat_vacate(struct seat *seat)
 	struct watch_slot *box = live_box(seat->cgroup_id);
 
 	if (box)
-		__sync_fetch_and_add(&box->in_flight, ((__u64)seat->since << SEATED_BITS) - 1);
+		in_flight_add(box, -1, -seat->since);
 	seat->cgroup_id = 0;
 }

@@ -28,7 +28,7 @@ struct watch_slot {
 	__s32 first_process;
 	__s64 started;
 	__u64 end;          /* 0, then the instant << REASON_BITS | the reason */
-	__s64 wanted_since; /* when `queued` last left 0 */
+	__s64 wanted_since; /* when a thread began to wait while none did */
 
 	__s64 cpu;       /* what the CPUs have booked */
 	__u64 in_flight; /* what they have not; see seats.h */

@@ -5,8 +5,8 @@
 #include "lives.h"
 #include "seats.h"
 
-static __always_inline void thread_become(struct thread *thread, struct watch_slot *box,
-					  enum thread_state state, __s64 now)
+/* Books the time in its present state. */
+static __always_inline void thread_spend(struct thread *thread, struct watch_slot *box, __s64 now)
 {
 	__s64 spent = max(box_clock(box, now) - thread->since, 0);
 	struct account *account = &thread->entry.account;
@@ -16,7 +16,6 @@ static __always_inline void thread_become(struct thread *thread, struct watch_sl
 	} else if (thread->state == THREAD_WAITING) {
 		account->waiting += spent;
 		__sync_fetch_and_add(&box->waiting, spent);
-		__sync_fetch_and_add(&box->queued, -1);
 	} else {
 		if (thread->state == THREAD_IN_IO)
 			account->io += spent;
@@ -24,10 +23,18 @@ static __always_inline void thread_become(struct thread *thread, struct watch_sl
 			account->sleeping += spent;
 		__sync_fetch_and_add(&box->blocked, spent);
 	}
+	thread->since = now;
+}
+
+static __always_inline void thread_become(struct thread *thread, struct watch_slot *box,
+					  enum thread_state state, __s64 now)
+{
+	thread_spend(thread, box, now);
+	if (thread->state == THREAD_WAITING)
+		__sync_fetch_and_add(&box->queued, -1);
 	if (state == THREAD_WAITING && __sync_fetch_and_add(&box->queued, 1) == 0)
 		box->wanted_since = now;
 	thread->state = state;
-	thread->since = now;
 }
 
 static __always_inline bool delay_is_counted(const struct task_struct *task)
@@ -37,7 +44,8 @@ static __always_inline bool delay_is_counted(const struct task_struct *task)
 
 /*
  * Dates the wake-up of a thread that is about to run, from the scheduler's count of its time in
- * run queues. A hook on wake-ups would nearly double what other programs pay.
+ * run queues. A hook on wake-ups would nearly double what other programs pay. Its wait is over
+ * already, so it is not counted among the `queued`.
  */
 static __always_inline void thread_woke(struct thread *thread, const struct task_struct *task,
 					struct watch_slot *box, __s64 now)
@@ -52,8 +60,9 @@ static __always_inline void thread_woke(struct thread *thread, const struct task
 	if (task->sched_info.last_queued)
 		waited += task->se.cfs_rq->rq->clock - task->sched_info.last_queued;
 	woke = max(now - max(waited, 0), thread->since);
-	thread_become(thread, box, THREAD_WAITING, woke);
-	if (woke < box->wanted_since)
+	thread_spend(thread, box, woke);
+	thread->state = THREAD_WAITING;
+	if (!box->queued || woke < box->wanted_since)
 		box->wanted_since = woke;
 }
 
@@ -72,7 +81,7 @@ static __always_inline void thread_born(void *context, struct task_struct *task,
 		return;
 	}
 	thread->since = now;
-thread->entry.born = box_clock(box, now);
+	thread->entry.born = box_clock(box, now);
 	thread->runtime = task->se.sum_exec_runtime;
 	thread->cpu = cpu;
 	thread->turn = (struct event_turn){{now, number, EVENT_TURN}, now, now, now};
@@ -140,9 +149,11 @@ static __always_inline void thread_switch_in(struct task_struct *task, struct wa
 {
 	struct thread *thread = thread_of(task);
 	__s64 foreign;
+	bool queued;
 
 	if (!thread)
 		return;
+	queued = thread->state == THREAD_WAITING;
 	if (thread->state >= THREAD_SLEEPING)
 		thread_woke(thread, task, box, now);
 	foreign = thread->turn.foreign = take_foreign(seat, box, now);
@@ -160,7 +171,10 @@ static __always_inline void thread_switch_in(struct task_struct *task, struct wa
 		note_latency(&thread->entry.account, max(now - thread->since, 0));
 	thread->turn.woke = thread->since;
 	thread->turn.began = now;
-	thread_become(thread, box, THREAD_RUNNING, now);
+	thread_spend(thread, box, now);
+	if (queued)
+		__sync_fetch_and_add(&box->queued, -1);
+	thread->state = THREAD_RUNNING;
 	thread->cpu = cpu;
 }
 
@@ -204,7 +218,7 @@ static __always_inline void thread_exit(void *context, struct task_struct *task,
 	if (thread) {
 		tell_turn(context, box, thread, now);
 		tell_life(context, box, thread, task, EVENT_EXIT, 0, now);
-		thread_become(thread, box, thread->state, now);
+		thread_spend(thread, box, now);
 		ledger_enter(box, thread, task, now);
 	}
 	__sync_fetch_and_add(&box->threads, -1);

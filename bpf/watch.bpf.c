@@ -92,6 +92,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	struct seat *seat;
 	__u32 cpu;
 	__s64 now = 0; /* read only where it is needed */
+	bool kept;
 
 	if (!table.live && !has_smt)
 		return 0;
@@ -116,14 +117,18 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 		now = bpf_ktime_get_ns();
 		seat->idle_until = now;
 	}
-	if (seat->cgroup_id)
+	to = next->cgroups == prev->cgroups ? from : live_box(cgroup_of(next));
+	kept = to && to == from && seat_holds(seat, to, prev);
+	if (seat->cgroup_id && !kept)
 		seat_vacate(seat);
 	seat->idle = next->pid == 0;
-	to = live_box(cgroup_of(next));
 	if (to) {
 		now = now ?: bpf_ktime_get_ns();
 		thread_switch_in(next, to, seat, cpu, now);
-		seat_take(seat, to, next, true, now);
+		if (kept)
+			seat_hand_over(seat, next, now);
+		else
+			seat_take(seat, to, next, true, now);
 		if (!to->end || !(next->flags & PF_EXITING))
 			deadline_plan(seat, to, now);
 	}
