@@ -139,8 +139,8 @@ TEST(a_rival_on_the_sibling_is_counted)
 
 	expect_between(number(alone, "interference.siblings_ns"), 0, MS(100));
 	expect_between(number(both, "interference.siblings_ns"), 0, MS(100));
-	expect_between(number(beside, "interference.siblings_ns"), MS(250),
-		       number(beside, "wall_ns"));
+	expect_between(number(beside, "interference.siblings_ns"),
+		       number(beside, "cpu_ns") / 10 * 8, number(beside, "wall_ns"));
 	expect_true(boolean(beside, "sched.disturbed"));
 }
 
