@@ -61,6 +61,7 @@ static void work_in_processes(long count)
 		wait(NULL);
 }
 
+/* Long enough to hold a timer tick. */
 static void compute(void)
 {
 	uint64_t state = 1;
@@ -71,13 +72,16 @@ static void compute(void)
 	}
 }
 
+/* Few enough that a batch can have the CPU to itself on a busy machine. */
+#define TRIPS 50
+
 static int there[2], back[2];
 
 static void ping_pong(void)
 {
 	char byte = 0;
 
-	for (int i = 0; i < 1000; i++)
+	for (int i = 0; i < TRIPS; i++)
 		if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
 			err(1, "pipe");
 }
@@ -95,11 +99,11 @@ static void start_echo(void)
 	}
 }
 
-/* The least of many batches, each of which is long enough to hold a timer tick. */
-static int time_batches(void (*batch)(void), int units)
+/* Leaves the time of a unit in the quickest batch. */
+static int time_batches(void (*batch)(void), int count, int units)
 {
 	trace->last_ns = INT64_MAX;
-	for (int i = 0; i < 20; i++) {
+	for (int i = 0; i < count; i++) {
 		int64_t start = read_clock(CLOCK_MONOTONIC);
 
 		batch();
@@ -126,10 +130,10 @@ int main(int argc, char **argv)
 	if (streq(argv[2], "sleep"))
 		return pause();
 	if (streq(argv[2], "compute"))
-		return time_batches(compute, 1);
+		return time_batches(compute, 20, 1);
 	if (streq(argv[2], "ping-pong")) {
 		start_echo();
-		return time_batches(ping_pong, 1000);
+		return time_batches(ping_pong, 400, TRIPS);
 	}
 	if (streq(argv[2], "wall"))
 		for (;;)
