@@ -94,8 +94,8 @@ cannot use stintd to:
 - run a program under another uid, or with a capability;
 - exceed its quota, or give a box a policy, a device or a network that the quota
   forbids;
-- list or cancel another tenant's jobs, or put a box on a core or a GPU that
-  another's box holds;
+- list or cancel another tenant's jobs, or put a box on a core that another's
+  box holds;
 - learn from a report or a timeline the names or ids of other tasks;
 - stall the daemon with a slow connection, a descriptor, a file system that hangs,
   or a stopped init;
@@ -156,7 +156,7 @@ The BPF programs
   the audit log too. A tenant's place in the queue tells it of other tenants' load.
 - A quota binds boxes. *net*, *policies* and *devices* do not bind the tenant's own
   processes, which can also use the jobs' cores and GPUs. *stintd*(8) says how to keep
-  them off the cores.
+  them off the cores. The hold on a GPU orders those who ask for it, and is no barrier.
 - It does not protect a box from its own tenant, who can signal its processes, and
   whose own filter need not have the guards. Run a grader under a uid that the
   students do not have.

@@ -151,6 +151,12 @@ TEST(the_scripts_for_a_shared_host_work)
 	setenv("STINT", stint, 1);
 }
 
+TEST(the_demo_works)
+{
+	skip_unless(getenv("STINT_TEST_SOURCE"), "needs the source tree");
+	expect_contains(shell_ok("$STINT_TEST_SOURCE/examples/demo"), "cut off");
+}
+
 static void try_program(const char *path, const char *output)
 {
 	shell_ok("cc -std=c11 -Wall -Wpedantic -Werror -I$BUILD/include -o example -xc %s "
