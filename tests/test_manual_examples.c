@@ -208,5 +208,5 @@ TEST(the_rest_say_why_they_are_not_run)
 
 int main(void)
 {
-	return tenants_main();
+	return tenants_main(tests_main);
 }
