@@ -147,5 +147,5 @@ $(BUILD)/man/%: man/%.scd
 	@mkdir -p $(@D)
 	scdoc <$< >$@
 
-include packaging/install.mk tests/tests.mk
+include packaging/install.mk packaging/packages.mk tests/tests.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,42 @@
+# `make dist`, `make deb` and `make rpm`. Each leaves its files in $(DIST).
+.PHONY: dist deb rpm
+
+DIST := $(BUILD)/dist
+RELEASE := stint-$(VERSION)
+TARBALL := $(DIST)/$(RELEASE).tar.gz
+
+# From the release's own files, so that a tarball made from a tarball is the same.
+RELEASE_DATE = $(shell sed -n '/^ -- /{s/.*>  //p;q}' packaging/debian/changelog)
+list_sources = $(if $(wildcard .git),git ls-files -z,\
+	find . -path './build*' -prune -o -path './$(BUILD)' -prune -o ! -type d -printf '%P\0')
+
+$(TARBALL): FORCE
+	@grep -qF 'stint ($(VERSION))' packaging/debian/changelog || \
+		{ echo 'packaging/debian/changelog has no entry for $(VERSION)' >&2; exit 1; }
+	@mkdir -p $(@D)
+	$(list_sources) >$@.list
+	LC_ALL=C sort -z $@.list | tar -c -f $@ -I 'gzip -9n' --format=ustar --mtime='$(RELEASE_DATE)' \
+		--owner=0 --group=0 --numeric-owner --mode=u+w,go=rX --hard-dereference \
+		--transform='s|^|$(RELEASE)/|S' --null -T -
+	@rm $@.list
+
+dist: $(TARBALL)
+
+# The packages are built from the tarball, and take none of this make's variables.
+apart = env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u PREFIX
+
+deb: $(TARBALL)
+	rm -rf $(DIST)/$(RELEASE)
+	tar -xf $< -C $(DIST)
+	cp -a $(DIST)/$(RELEASE)/packaging/debian $(DIST)/$(RELEASE)
+	cd $(DIST)/$(RELEASE) && $(apart) dpkg-buildpackage --no-sign --no-pre-clean $(DEB_OPTIONS)
+	rm -rf $(DIST)/$(RELEASE)
+
+# Where dpkg keeps the list of installed packages, rpm cannot check the build's dependencies.
+rpm: $(TARBALL)
+	$(fill_in) packaging/rpm/stint.spec.in >$(DIST)/stint.spec
+	$(apart) rpmbuild -ba $(if $(wildcard /etc/debian_version),--nodeps) \
+		--define '_topdir $(abspath $(DIST))/rpmbuild' \
+		$(foreach dir,source rpm srcrpm,--define '_$(dir)dir $(abspath $(DIST))') \
+		--define '_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' $(DIST)/stint.spec
+	rm -rf $(DIST)/rpmbuild
