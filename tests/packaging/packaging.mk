@@ -3,10 +3,12 @@
 
 ABI_BASELINE := src/lib/libstint.abi
 
-$(GEN)/libstint.abi: $(BUILD)/lib/libstint.so.$(VERSION)
-	abidw --headers-dir include --drop-private-types --exported-interfaces-only \
-		--drop-undefined-syms --no-architecture --no-corpus-path --no-comp-dir-path \
-		--no-elf-needed --no-show-locs --no-parameter-names --type-id-style hash --out-file $@ $<
+# --headers-dir would take a private header for the public one of the same name.
+$(GEN)/libstint.abi: $(BUILD)/lib/libstint.so.$(VERSION) tests/packaging/packaging.mk
+	abidw $(addprefix --header-file ,$(wildcard include/stint/*.h)) --drop-private-types \
+		--exported-interfaces-only --drop-undefined-syms --no-architecture --no-corpus-path \
+		--no-comp-dir-path --no-elf-needed --no-show-locs --no-parameter-names \
+		--type-id-style hash --out-file $@ $<
 
 # An addition fails too, since what the baseline lacks it could not guard.
 check-abi: $(GEN)/libstint.abi

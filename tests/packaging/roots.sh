@@ -43,7 +43,7 @@ bootstrap() {
 	shift
 	debian_sources >"$work/sources.list" || die "apt has no source for Debian 12 on this machine"
 	apt-config dump | sed -nE '/^Acquire::(https?::Proxy|Check-)/Ip' >"$work/apt.conf"
-	unshare --mount eatmydata mmdebstrap --variant=apt --include=eatmydata --skip=cleanup/apt/lists \
+	unshare --mount eatmydata mmdebstrap --variant=apt --include=eatmydata,mount --skip=cleanup/apt/lists \
 		--aptopt="$work/apt.conf" --aptopt='APT::Install-Recommends "false"' \
 		--aptopt='APT::Get::Assume-Yes "true"' "$@" bookworm "$root" "$work/sources.list"
 	printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
