@@ -29,7 +29,7 @@ deb: $(TARBALL)
 	rm -rf $(DIST)/$(RELEASE)
 	tar -xf $< -C $(DIST)
 	cp -a $(DIST)/$(RELEASE)/packaging/debian $(DIST)/$(RELEASE)
-	cd $(DIST)/$(RELEASE) && $(apart) dpkg-buildpackage --no-sign --no-pre-clean $(DEB_OPTIONS)
+	cd $(DIST)/$(RELEASE) && $(apart) dpkg-buildpackage --no-sign $(DEB_OPTIONS)
 	rm -rf $(DIST)/$(RELEASE)
 
 # Where dpkg keeps the list of installed packages, rpm cannot check the build's dependencies.
