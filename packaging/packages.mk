@@ -25,6 +25,8 @@ dist: $(TARBALL)
 # The packages are built from the tarball, and take none of this make's variables.
 apart = env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u PREFIX
 
+# DEB_OPTIONS go to dpkg-buildpackage.
+deb: export DEB_BUILD_OPTIONS ?= noautodbgsym
 deb: $(TARBALL)
 	rm -rf $(DIST)/$(RELEASE)
 	tar -xf $< -C $(DIST)

@@ -1,8 +1,7 @@
-# shellcheck shell=bash
+#!/bin/bash
 # Clean Debian 12 roots, in a folder $work that goes when the script ends.
 
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
-source=$(realpath "$here/../..")
 export LC_ALL=C.UTF-8
 
 die() {
