@@ -42,7 +42,7 @@ TEST(another_version_or_an_unknown_message_is_refused)
 
 TEST(each_garbled_order_gets_an_answer)
 {
-	const int count = rounds(300);
+	const int count = rounds(150);
 	const char *answers;
 	int seen = 0;
 

@@ -67,6 +67,13 @@ TEST(shared_buffers)
 	expect_tenant_passes("invoke_data", "shared_buffers_serve_each_worker_and_can_be_replaced");
 }
 
+TEST(pools_of_workers)
+{
+	expect_tenant_passes(
+		"invoke_pool",
+		"an_invoker_keeps_its_cores_through_a_crash|each_successor_has_the_same_core");
+}
+
 TEST(grading)
 {
 	expect_tenant_passes(

@@ -4,7 +4,7 @@ DAEMON_TESTS := $(filter $(BUILD)/tests/test_daemon%,$(TESTS))
 $(DAEMON_TESTS): $(BUILD)/obj/tests/daemon/tenants.o
 # It runs these again, as a tenant.
 $(BUILD)/tests/test_daemon_features: | $(addprefix $(BUILD)/tests/test_,\
-	batch bench grading invoke invoke_data library profile stdio trace)
+	batch bench grading invoke invoke_data invoke_pool library profile stdio trace)
 $(BUILD)/tests/test_daemon_clients: | $(BUILD)/tests/client
 
 $(BUILD)/tests/client: $(BUILD)/obj/tests/daemon/client.o $(INTERNAL)
