@@ -194,6 +194,7 @@ static __always_inline void thread_switch_out(void *context, struct task_struct 
 	if (!thread)
 		return;
 	tell_turn(context, box, thread, now);
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): inside libbpf's macro */
 	thread->turn.head.flag = in_io = !runnable && BPF_CORE_READ_BITFIELD(task, in_iowait);
 	thread_become(thread, box,
 		      runnable ? THREAD_WAITING

@@ -227,9 +227,10 @@ int on_sample(void *context)
 	sample->outer_pid = pid_at(task, box->pid_level - box->own_pids);
 	sample->depth = size / sizeof(__u64);
 	bpf_get_current_comm(sample->name, sizeof sample->name);
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	/* NOLINTBEGIN(performance-no-int-to-ptr) */
 	bpf_probe_read_user(sample->top, sizeof sample->top,
 			    (void *)((struct pt_regs___any *)bpf_task_pt_regs(task))->sp);
+	/* NOLINTEND(performance-no-int-to-ptr) */
 	if (!emit(context, box, sample, offsetof(struct event_sample, addresses) + size))
 		__sync_fetch_and_add(&box->lost_samples, 1);
 	return 0;
