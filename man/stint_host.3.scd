@@ -161,7 +161,7 @@ calls still succeed for a caller that has only one node.
 Keep a thread and its buffer on one node:
 
 ```
-void *buffer;
+void *buffer = NULL;
 
 if (stint_thread_set_node(node) < 0 ||
     stint_memory_alloc(size, 4096, node, &buffer) < 0)

@@ -36,6 +36,9 @@ TEST(progress_is_shown_until_a_job_ends)
 	stint_report_release(&report);
 }
 
+static const struct stint_cache_options cache_options =
+	STINT_INIT(stint_cache_options, .directory = "cache");
+
 /* Gives 1 if it measured, and 0 if the cache knew. */
 static int measure_once(stint_supervisor *supervisor, stint_cache *cache)
 {
@@ -58,8 +61,7 @@ TEST(a_claimed_measurement_is_taken_once)
 	stint_cache *cache;
 
 	shell_ok("cp /bin/true tiled");
-	setenv("XDG_CACHE_HOME", getenv("PWD"), 1);
-	expect_success(stint_cache_open(NULL, &cache));
+	expect_success(stint_cache_open(&cache_options, &cache));
 	assert_int_equal(measure_once(supervisor, cache), 1);
 	assert_int_equal(measure_once(supervisor, cache), 0);
 	stint_cache_close(cache);
@@ -69,14 +71,13 @@ TEST(a_claimed_measurement_is_taken_once)
 
 TEST(the_rule_keeps_the_least_time)
 {
-	struct stint_cache_options options = STINT_INIT(stint_cache_options, .directory = "cache");
 	struct stint_cache_key key =
 		STINT_INIT(stint_cache_key, .key = "k", .name = "n", .join = least);
 	struct stint_cache_entry entry = STINT_INIT(stint_cache_entry);
 	const uint64_t times[] = {5, 3, 4};
 	stint_cache *cache;
 
-	expect_success(stint_cache_open(&options, &cache));
+	expect_success(stint_cache_open(&cache_options, &cache));
 	for (size_t i = 0; i < LENGTH(times); i++)
 		expect_success(
 			stint_cache_put(cache, &key,
@@ -112,6 +113,8 @@ TEST(a_thread_and_its_buffer_are_on_one_node)
 
 #include "manual/stint_host.3-1"
 
+	if (!buffer)
+		fail_with("%s", stint_last_error());
 	memset(buffer, 1, size);
 	assert_int_equal(stint_memory_node(buffer), node);
 	stint_memory_free(buffer);
