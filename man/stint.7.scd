@@ -41,7 +41,8 @@ Any other user
 
 Namespaces
 	Process ids, mounts, IPC, host name and cgroups are the box's own, and so is
-	the network unless *--net* is given.
+	the network unless *--net* is given. A network that a box left untouched may go
+	on to the same user's next box.
 
 Identity
 	Under root, each box has a uid and gid of its own, from 0x70000000 up. Under

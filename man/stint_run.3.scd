@@ -29,7 +29,8 @@ with *STINT_INIT(stint_report)*, and is later released with
 *stint_report_release*(3).
 
 The environment, the working directory, the standard streams and the CPU affinity
-are the calling thread's at the time of the call. The command and its environment
+are the calling thread's at the time of the call; *stintd*(8) ignores the affinity.
+The command and its environment
 may take up to 6 MiB together.
 
 *stint_start*() starts the same job without waiting. It copies the command and the
@@ -64,6 +65,10 @@ Failures are negative *errno* values, with a message in *stint_last_error*(3).
 *-EINVAL*, *-ERANGE*, *-E2BIG*, *-ENAMETOOLONG*
 	The command is empty, or the spec is malformed, contradicts itself or is
 	past a limit.
+
+*-EDQUOT*, *-EPERM*, *-EUSERS*, *-ESHUTDOWN*
+	From *stintd*(8): the job can never fit the quota; the quota forbids its policy,
+	a device or the network; the caller's queue is full for now; the daemon is stopping.
 
 Any other value comes from opening a path of the spec, from a limit that the host
 cannot enforce, or from a failed step of the set-up. The program has then not run.
