@@ -11,8 +11,9 @@ list_sources = $(if $(wildcard .git),git ls-files -z,\
 	find . -path './build*' -prune -o -path './$(BUILD)' -prune -o ! -type d -printf '%P\0')
 
 $(TARBALL): FORCE
-	@grep -qF 'stint ($(VERSION))' packaging/debian/changelog || \
-		{ echo 'packaging/debian/changelog has no entry for $(VERSION)' >&2; exit 1; }
+	@grep -qF 'stint ($(VERSION))' packaging/debian/changelog && \
+		grep -qx 'Version: *$(VERSION)' packaging/rpm/stint.spec || \
+		{ echo 'Put $(VERSION) in packaging/debian/changelog and packaging/rpm/stint.spec' >&2; exit 1; }
 	@mkdir -p $(@D)
 	$(list_sources) >$@.list
 	LC_ALL=C sort -z $@.list | tar -c -f $@ -I 'gzip -9n' --format=ustar --mtime='$(RELEASE_DATE)' \
@@ -34,11 +35,14 @@ deb: $(TARBALL)
 	cd $(DIST)/$(RELEASE) && $(apart) dpkg-buildpackage --no-sign $(DEB_OPTIONS)
 	rm -rf $(DIST)/$(RELEASE)
 
-# Where dpkg keeps the list of installed packages, rpm cannot check the build's dependencies.
+# Debian's rpm knows no installed package, sets no hardening flags, keeps the symbols, and runs a
+# script of bash with sh.
+RPM_ON_DEBIAN = --nodeps --define 'optflags $(CFLAGS)' --define 'build_ldflags -s' \
+	--define '_build_id_links none' --define '__brp_compress bash %{_rpmconfigdir}/brp-compress'
+
 rpm: $(TARBALL)
-	$(fill_in) packaging/rpm/stint.spec.in >$(DIST)/stint.spec
-	$(apart) rpmbuild -ba $(if $(wildcard /etc/debian_version),--nodeps) \
-		--define '_topdir $(abspath $(DIST))/rpmbuild' \
-		$(foreach dir,source rpm srcrpm,--define '_$(dir)dir $(abspath $(DIST))') \
-		--define '_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' $(DIST)/stint.spec
+	$(apart) rpmbuild -ta $< $(if $(wildcard /etc/debian_version),$(RPM_ON_DEBIAN)) \
+		--define 'packager The stint developers' --define '_topdir $(abspath $(DIST))/rpmbuild' \
+		--define '_rpmdir $(abspath $(DIST))' --define '_srcrpmdir $(abspath $(DIST))' \
+		--define '_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm'
 	rm -rf $(DIST)/rpmbuild

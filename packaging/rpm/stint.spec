@@ -5,14 +5,14 @@
 with limits on time, memory and cores, and says what it cost.
 # Link-time optimization would leave libstint.a with no code that objcopy can edit.
 %global _lto_cflags %{nil}
+%global __brp_strip_static_archive %{nil}
 
 Name:           stint
-Version:        @VERSION@
+Version:        0.1.0
 Release:        1%{?dist}
 Summary:        Run untrusted code under limits, and measure what it cost
 License:        MIT AND (MIT OR GPL-2.0-only)
 Group:          Development/Tools
-Packager:       The stint developers
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
 
@@ -123,7 +123,6 @@ fi
 %{_bindir}/stint
 %{_prefix}/libexec/stint
 %{_prefix}/lib/tmpfiles.d/stint.conf
-%ghost %dir %attr(0700,root,root) /run/stint
 %{_datadir}/stint
 %{_datadir}/bash-completion/completions/stint
 %{_datadir}/fish/vendor_completions.d/stint.fish
@@ -144,7 +143,6 @@ fi
 %{_mandir}/man8/*
 
 %files -n libstint0
-%license LICENSE
 %{_libdir}/libstint.so.*
 
 %files -n libstint-devel
