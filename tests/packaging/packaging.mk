@@ -32,4 +32,4 @@ check-arm64: $(TARBALL)
 	tests/packaging/cross $<
 
 check-rpm: rpm
-	rpmlint --strict --rpmlintrc packaging/rpm/stint.rpmlintrc $(DIST)/*-$(VERSION)-*.rpm
+	rpmlint --strict --config packaging/rpm/rpmlint.toml packaging/rpm/stint.spec $(DIST)/*-$(VERSION)-*.rpm
