@@ -63,6 +63,34 @@ TEST(jobs_whose_processes_do_not_fit_together_run_one_by_one)
 	batch_ok_as(ADA, "-j3");
 }
 
+TEST(jobs_share_no_core_while_another_tenant_has_the_rest)
+{
+	struct run *holder;
+
+	need_cores(2);
+	daemon_start(format("[stintd]\ncores = %d,%d\n", last_cpu() - 1, last_cpu()));
+	skip_unless(number(status_as(ADA), "quota.cores") == 2, "needs two cores side by side");
+	holder = holder_as(BEN, "--cores 1");
+	copies(3, ALONE);
+	batch_ok_as(ADA, "");
+	terminate(holder);
+}
+
+TEST(it_waits_while_the_tenants_other_jobs_fill_the_queue)
+{
+	struct run *holder, *waiter, *run;
+
+	daemon_start_on_one_core("[default]\nqueue = 1\n");
+	holder = holder_as(BEN, "--cores 1");
+	waiter = waiter_as(ADA, "true");
+	copies(2, "'command': ['true']");
+	run = batch_start_as(ADA, "");
+	sleep_ns(slow_ms(300));
+	terminate(holder);
+	expect_verdict(finish(waiter), "ok", 0);
+	expect_equal(verdicts(finish(run)->out), "0:ok 1:ok ");
+}
+
 TEST(a_daemon_that_stops_leaves_the_rest_to_be_resumed)
 {
 	struct run *daemon = daemon_start(""), *run;

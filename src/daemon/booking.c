@@ -99,7 +99,7 @@ static void enqueue(struct booking *booking)
 		run_finish(
 			TAILQ_LAST(&tenant->queue, bookings)->run,
 			error_set(
-				EDQUOT,
+				EUSERS,
 				"your quota of waiting jobs is used up: queue = %u. Try again when some have started",
 				tenant->quota.queue));
 }

@@ -235,7 +235,7 @@ static int admit(struct daemon *daemon, struct line *line)
 		tenant_refresh_quota(tenant);
 	if (r >= 0 && tenant->line_count >= lines_allowed(tenant))
 		return error_set(
-			EDQUOT,
+			EUSERS,
 			"you have %zu connections to stintd, which is all that your quota of boxes and of queue allows",
 			tenant->line_count);
 	if (r < 0 || (r = loop_add(daemon->yard.loop, &line->source, EPOLLIN)) < 0)
