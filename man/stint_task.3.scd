@@ -119,10 +119,14 @@ well or not. Neither yields if it need not wait.
 *stint_await_run*() is *stint_run*(3). A box's bad verdict is not a failure until
 a task makes it one.
 
-Boxes that are awaited run side by side, so set the spec's _cores_ to have them
-queue for cores of their own. Any other call keeps the turn. A measurement by
-*stint_run*(3) or *stint_invoke*(3) therefore overlaps no other, and cannot be
-cancelled.
+Boxes that are awaited run side by side. *stint_await_run*() makes one that has a
+time limit _patient_ (see *stint_spec*(3)), so that it waits for a core rather than
+use up its limit on a shared one. Start timed boxes that must run together, such as a
+server and its client, with *stint_start*(3).
+
+Any other call keeps the turn. With one turn, no task runs or starts a box during a
+measurement by *stint_run*(3) or *stint_invoke*(3), though boxes that were started
+earlier go on.
 
 ## Failures
 
@@ -132,7 +136,8 @@ _error_ and a message, and returns _error_. The message gains the task's id and
 name.
 
 The first failure is kept, and cancels all tasks. Those that have not started
-never do. Awaited boxes and calls are ended. Each wait and spawn then gives
+never do. Awaited boxes and calls are ended, and a task's *stint_run*(3) gives the
+verdict *STINT_CANCELLED*; a *stint_invoke*(3) runs to its own limit. Each wait and spawn then gives
 *-ECANCELED*, as does *stint_task_check*(), which is for long computations. These
 calls and *stint_task_fail*() first let the task's descendants end, so it is safe
 to return at once.

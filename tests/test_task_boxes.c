@@ -101,6 +101,27 @@ TEST(boxes_with_a_time_limit_do_not_use_it_up_on_a_shared_core)
 	expect_equal(story(NULL, spawn_steps, STEPS(nap, nap, nap)), "ok; ok; ok; ");
 }
 
+static int run_in_turn(stint_task *task, void *script)
+{
+	struct stint_report report = STINT_INIT(stint_report);
+	const int r = stint_run(supervisor, SCRIPT(script), SPEC(.rw = WORDS(".")), &report);
+
+	note("%s %s", stint_task_id(task), stint_verdict_name(report.verdict));
+	stint_report_release(&report);
+	return r;
+}
+
+TEST(a_failure_cancels_a_box_that_keeps_its_turn)
+{
+	supervisor = supervisor_open();
+	shell_ok("mkfifo ready");
+	expect_contains(
+		story(TASKS(.active = 2), spawn_steps,
+		      STEPS({.function = run_in_turn, .data = "echo >ready; exec sleep 600"},
+			    RUN("read x <ready; exit 1"))),
+		"1.1 cancelled; ENOEXEC: task 1.2: exit");
+}
+
 static int run_missing(stint_task *task, void *report)
 {
 	return stint_await_run(task, supervisor, WORDS("true"), SPEC(.ro = WORDS("/no/such/path")),

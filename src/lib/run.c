@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "lib/connection.h"
+#include "lib/task/tie.h"
 #include "model/report.h"
 #include "model/request.h"
 
@@ -61,7 +62,9 @@ int stint_run(stint_supervisor *supervisor, const char *const command[],
 
 	if (r < 0 || (r = stint_start(supervisor, command, spec, &job)) < 0)
 		return r;
+	task_tie_job(job);
 	r = stint_wait(job, STINT_FOREVER, report);
+	task_tie_job(NULL);
 	stint_job_free(job);
 	return r;
 }
