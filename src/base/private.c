@@ -11,7 +11,6 @@
 
 #include "base/config.h"
 #include "base/error.h"
-#include "base/rundir.h"
 
 /* Set by stint's own programs, and not by a user's that links the static library. */
 extern const char private_dir_from_program[] __attribute__((weak, visibility("hidden")));
@@ -80,12 +79,4 @@ int private_spawn(const char *const argv[], const char *const environment[], int
 	posix_spawnattr_destroy(&attributes);
 	errno = code;
 	return code ? error_errno("cannot start %s", path) : 0;
-}
-
-int private_spawn_bare(const char *const argv[], int input, int output, pid_t *ret)
-{
-	char runtime[PATH_MAX + 32];
-
-	snprintf(runtime, sizeof runtime, "STINT_RUNTIME_DIR=%s", rundir_path());
-	return private_spawn(argv, (const char *[]){runtime, NULL}, input, output, ret);
 }

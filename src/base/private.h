@@ -13,5 +13,3 @@ void private_path(const char *name, char path[PATH_MAX]);
  */
 int private_spawn(const char *const argv[], const char *const environment[], int input, int output,
 		  pid_t *ret);
-/* The same with no environment but the runtime directory: the rest could steer its libraries. */
-int private_spawn_bare(const char *const argv[], int input, int output, pid_t *ret);

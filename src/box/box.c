@@ -4,11 +4,10 @@
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
-#include "base/config.h"
-#include "base/private.h"
 #include "base/strv.h"
 #include "base/syscalls.h"
 #include "box/init.h"
+#include "box/recorder.h"
 #include "sandbox/sandbox.h"
 
 /* Each try has a chance of (live boxes / BPF slots) to collide. */
@@ -105,6 +104,7 @@ static void tear_down(struct box *box)
 	if (box->page != MAP_FAILED)
 		munmap(box->page, sizeof *box->page);
 	box->yard->box_count--;
+	box->yard->dying_count--;
 	free(box);
 }
 
@@ -120,6 +120,7 @@ void box_discard(struct box *box)
 	/* Its tenant may have stopped it. */
 	if (box->of_tenant)
 		box_kill(box);
+	box->yard->dying_count++;
 	tear_down(box);
 }
 
@@ -242,19 +243,6 @@ static char **copy_list(char ***pointers, char **room, const char *const *list)
 	return copy;
 }
 
-/* Gives init's end of the channel to it. */
-static int start_recorder(struct box *box)
-{
-	AUTO_CLOSE int ours = -1;
-	AUTO_CLOSE int theirs = -1;
-	int r = channel_pair(&ours, &theirs);
-
-	if (r >= 0)
-		r = private_spawn_bare((const char *[]){"stint-recorder", config_source_hash, NULL},
-				       theirs, theirs, &box->recorder);
-	return r < 0 ? r : fd_take(&ours);
-}
-
 void box_list_fds(const struct request *request, int fds[LAUNCH_FDS])
 {
 	memcpy(fds, request->streams, sizeof request->streams);
@@ -282,7 +270,9 @@ int box_launch(struct box *box, const struct launch *launch, const char *path,
 	int r = group_place(box->yard->cgroups, &box->group, &launch->cpus, &launch->nodes);
 
 	if (r >= 0 && (request->spec.trace || request->spec.profile))
-		r = recorder = start_recorder(box);
+		r = recorder =
+			recorder_start(box->yard->lodging, launch->confined ? &launch->cpus : NULL,
+				       &box->recorder);
 	if (r < 0)
 		return r;
 	box_list_fds(request, fds);

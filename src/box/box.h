@@ -14,7 +14,7 @@ struct yard {
 	struct kept_error no_watch;
 	const struct group
 		*lodging; /* where inits are charged; NULL for the supervisor's own cgroup */
-	size_t box_count; /* those that are still being torn down too */
+	size_t box_count, dying_count; /* the first has the second too */
 
 	bool recycles;
 	struct network used_networks[USED_NETWORKS_MAX];

@@ -196,8 +196,6 @@ static int launch(struct init *init)
 
 	if (r < 0 || (r = take_from_client(init, message.fds)) < 0)
 		return r;
-	if (launch->confine_init && sched_setaffinity(0, sizeof launch->cpus, &launch->cpus) < 0)
-		return error_errno("cannot pin init");
 	if (sched_setaffinity(init->program, sizeof launch->cpus, &launch->cpus) < 0)
 		return error_errno("cannot pin the program");
 	if ((message.fds[LAUNCH_PAPERS] >= 0 &&

@@ -92,7 +92,7 @@ int members_move(struct init *init, const cpu_set_t *cpus)
 void members_stand_down(struct init *init)
 {
 	if (init->real_time)
-		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+		sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0});
 	init->real_time = false;
 }
 

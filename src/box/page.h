@@ -83,7 +83,7 @@ struct launch {
 	uint64_t time_ns, cpu_time_ns;
 	cpu_set_t cpus, nodes;
 	bool bind_nodes;
-	bool confine_init; /* to the box's CPUs, with its relays */
+	bool confined; /* the recorder has only the box's CPUs too */
 	bool enter_directory;
 	bool return_scratch;
 	bool trace_as_picture, profile_as_picture;

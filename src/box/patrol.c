@@ -120,8 +120,13 @@ static int on_timer(struct init *init)
 /* A timer is exact on a CPU that is busy with the program, and only if init then runs first. */
 void patrol_preempt(struct init *init, const cpu_set_t *cpus)
 {
+	const struct identity *identity = &init->blueprint.identity;
+
+	identity_empower(identity, POWER_SCHEDULE);
 	init->real_time = sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
 					     &(struct sched_param){.sched_priority = 1}) == 0;
+	if (identity_empower(identity, POWER_NONE) < 0)
+		_exit(EXIT_FAILURE);
 	if (init->real_time)
 		sched_setaffinity(0, sizeof *cpus, cpus);
 }

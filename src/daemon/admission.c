@@ -20,6 +20,10 @@ static int check_limits(struct request *request, const struct quota *quota)
 	if (spec->pids > quota->pids)
 		return error_set(EDQUOT, "--pids %u is above your quota: pids = %u" SEE, spec->pids,
 				 quota->pids);
+	if (spec->cpu_time_ns / quota->cores > quota->time_ns)
+		return error_set(
+			EDQUOT, "--cpu-time %s is above your quota: time = %s, on cores = %u" SEE,
+			DURATION(spec->cpu_time_ns), DURATION(quota->time_ns), quota->cores);
 	/* A worker's is only for its set-up. */
 	if (spec->time_ns > quota->time_ns && !request->worker.seat && !request->is_judge)
 		return error_set(EDQUOT, "--time %s is above your quota: time = %s" SEE,
@@ -66,7 +70,10 @@ static int check_device(struct share *share, const struct quota *quota)
 
 static void note_gpu(const struct share *share, cpu_set_t *gpus)
 {
-	const char *number = after_prefix(share->source, "/dev/nvidia");
+	char normal[PATH_MAX];
+	const char *number = path_join("/", share->source, normal) < 0
+				     ? NULL
+				     : after_prefix(normal, "/dev/nvidia");
 
 	if (number && *number && strspn(number, "0123456789") == strlen(number) &&
 	    strlen(number) <= 3)
@@ -139,10 +146,6 @@ int admission_check(struct booking *booking)
 	struct plan *plan = &booking->run->plan;
 	int r;
 
-	if (booking->tenant->daemon->draining)
-		return error_set(
-			ESHUTDOWN,
-			"stintd is stopping, and starts no more jobs. Try again when it is back");
 	if ((r = check_limits(booking->request, quota)) < 0 ||
 	    (r = check_rights(&booking->request->spec, plan, quota)) < 0 ||
 	    (r = check_devices(booking, quota)) < 0)

@@ -11,6 +11,8 @@
 #define COMPANY_TIME STINT_SEC
 /* A worker, its spare, and one that is dying. */
 #define SEAT_USERS_MAX 3
+/* A tenant can keep its boxes from ever dying, and each holds descriptors and a slot in BPF. */
+#define DYING_MAX 16
 /* How far into a queue a job may overtake. */
 #define LOOK_AHEAD 16
 
@@ -30,6 +32,18 @@ static uint64_t rank(const struct tenant *tenant)
 	return tenant->last_grant_ns + tenant->cores * SETBACK;
 }
 
+/* A batch's job would rather wait for another of that batch to end. */
+static bool awaits_sibling(const struct booking *booking)
+{
+	const struct grant *grant;
+
+	LIST_FOREACH (grant, &booking->tenant->grants, link)
+		if (booking->request->spec.patient &&
+		    grant->patient_for == booking->line->credentials.peer.pid)
+			return true;
+	return false;
+}
+
 static bool may_share(const struct round *round, const struct booking *booking, int id)
 {
 	const struct core *core = &round->daemon->cores[id];
@@ -37,13 +51,21 @@ static bool may_share(const struct round *round, const struct booking *booking, 
 
 	if (core->tenant != booking->tenant || booking->placement.exclusive)
 		return false;
-	/* A batch's job would rather wait for one of its own kind to end. */
-	if (booking->request->spec.patient && booking->tenant->patient_grants > 0 &&
-	    !booking->accompanies)
-		return false;
-	return booking->accompanies ||
-	       (core->grants < SHARERS_MAX &&
-		(young || !(round->overtaking || CPU_ISSET(id, &round->reserved))));
+	/* Anywhere but beside its program, it could keep a core from ever draining. */
+	if (booking->accompanies)
+		return CPU_ISSET(id, &booking->beside);
+	return core->grants < SHARERS_MAX && !awaits_sibling(booking) &&
+	       (young || !(round->overtaking || CPU_ISSET(id, &round->reserved)));
+}
+
+static bool others_have_queues(const struct tenant *tenant)
+{
+	const struct tenant *other;
+
+	LIST_FOREACH (other, &tenant->daemon->tenants, link)
+		if (other != tenant && other->queue_length > 0)
+			return true;
+	return false;
 }
 
 static uint32_t load_of(const struct round *round, const struct booking *booking, int id)
@@ -59,6 +81,7 @@ static uint32_t load_of(const struct round *round, const struct booking *booking
 	    (core->tenant == tenant && !booking->placement.exclusive))
 		return LOAD_RESERVED;
 	if (core->tenant || round->overtaking ||
+	    (booking->accompanies && booking->tenant->cores > 0 && others_have_queues(tenant)) ||
 	    tenant->cores + booking->placement.wanted > tenant->quota.cores)
 		return LOAD_CLOSED + load;
 	return 0;
@@ -155,6 +178,10 @@ static bool take_turn(struct round *round, struct tenant *tenant)
 
 	tenant->had_turn = true;
 	round->overtaking = false;
+	if (tenant->estate.yard.dying_count > DYING_MAX) {
+		round->daemon->awaits_deaths = true;
+		return false;
+	}
 	for (int i = 0; booking && i < LOOK_AHEAD; i++, booking = TAILQ_NEXT(booking, link))
 		if (try_to_start(round, booking))
 			return true;
@@ -183,14 +210,16 @@ static bool run_round(struct daemon *daemon)
 	while ((tenant = next_in_turn(daemon)))
 		if (take_turn(&round, tenant))
 			return true;
+	daemon->awaited = round.reserved;
 	return false;
 }
 
 void arbiter_run(struct daemon *daemon)
 {
+	daemon->awaits_deaths = false;
 	while (run_round(daemon))
 		;
-	daemon->must_arbitrate = false;
+	daemon->must_arbitrate = daemon->awaits_deaths;
 }
 
 uint64_t arbiter_place(const struct tenant *tenant, size_t before)

@@ -10,6 +10,7 @@
 #define PATIENCE (30 * STINT_SEC)
 #define PATIENCE_AFTER_CANCEL (2 * STINT_SEC)
 #define PATIENCE_FOR_RECORDER (60 * STINT_SEC)
+#define PATIENCE_FOR_CHECKER STINT_SEC
 
 /* The client has the command, which can be long. */
 static void answer(const struct booking *booking, const struct run *run,
@@ -39,6 +40,8 @@ static void on_done(void *data, const struct run *run, int result, struct stint_
 		TAILQ_REMOVE(&tenant->queue, booking, link);
 		tenant->queue_length--;
 	}
+	tenant->checkers_due += result >= 0 && report->verdict == STINT_OK &&
+				run->company.followed && !booking->follows;
 	tenant->daemon->must_arbitrate = true;
 	tenant->last_active_ns = clock_now();
 	tenant->question_bytes -= booking->request->storage.size;
@@ -54,7 +57,7 @@ static void on_suspended(void *data, uint64_t at_ns)
 
 /* Each running job that said it would have one may bring one, which takes over its share of the
  * quota. */
-static bool claim_company(const struct booking *booking)
+static bool claim_company(struct booking *booking)
 {
 	const struct run *run = booking->run;
 	const struct booking *other;
@@ -65,10 +68,20 @@ static bool claim_company(const struct booking *booking)
 		    !booking->placement.exclusive && !other->request->worker.seat) {
 			other->run->company.expects = false;
 			other->grant->boxes--;
+			booking->beside = other->grant->cores;
 			booking->tenant->boxes--;
 			return true;
 		}
 	return false;
+}
+
+static int check_not_draining(const struct booking *booking)
+{
+	if (booking->tenant->daemon->draining && !booking->accompanies && !booking->follows)
+		return error_set(
+			ESHUTDOWN,
+			"stintd is stopping, and starts no more jobs. Try again when it is back");
+	return 0;
 }
 
 static void enqueue(struct booking *booking)
@@ -81,11 +94,14 @@ static void enqueue(struct booking *booking)
 	tenant->queue_length++;
 	r = admission_check(booking);
 	booking->accompanies = r >= 0 && claim_company(booking);
-	if (r < 0) {
+	booking->follows = r >= 0 && !booking->accompanies && booking->request->is_judge &&
+			   tenant->checkers_due > 0;
+	tenant->checkers_due -= booking->follows;
+	if (r < 0 || (r = check_not_draining(booking)) < 0) {
 		run_finish(run, r);
 		return;
 	}
-	if (booking->accompanies || grant_of_seat(booking)) {
+	if (booking->accompanies || booking->follows || grant_of_seat(booking)) {
 		TAILQ_REMOVE(&tenant->queue, booking, link);
 		TAILQ_INSERT_HEAD(&tenant->queue, booking, link);
 	}
@@ -182,7 +198,7 @@ void bookings_review(struct tenant *tenant)
 	struct booking *next = TAILQ_FIRST(&tenant->queue), *booking;
 
 	while ((booking = next)) {
-		int r = admission_check(booking);
+		int r = check_not_draining(booking) ?: admission_check(booking);
 
 		next = TAILQ_NEXT(booking, link);
 		if (r < 0)
@@ -209,7 +225,12 @@ static void tell_places(struct tenant *tenant)
 /* A worker has no end of its own, so it keeps its cores only while it is used, or nobody waits. */
 static void press_worker(struct booking *booking, uint64_t now)
 {
-	if (now - booking->grant->since_ns <= booking->tenant->quota.time_ns) {
+	const struct daemon *daemon = booking->tenant->daemon;
+	cpu_set_t awaited;
+
+	CPU_AND(&awaited, &booking->grant->cores, &daemon->awaited);
+	if (now - booking->grant->since_ns <= booking->tenant->quota.time_ns ||
+	    !(daemon->draining || CPU_COUNT(&awaited) > 0 || CPU_COUNT(&booking->gpus) > 0)) {
 		box_ask_to_yield(booking->run->box);
 		return;
 	}
@@ -234,5 +255,7 @@ void bookings_tick(struct tenant *tenant)
 		else if (pressed && booking->request->worker.seat)
 			press_worker(booking, now);
 	}
+	if (TAILQ_EMPTY(&tenant->running) && now - tenant->last_active_ns > PATIENCE_FOR_CHECKER)
+		tenant->checkers_due = 0;
 	tell_places(tenant);
 }

@@ -14,6 +14,7 @@
 #define TICK (100 * STINT_MSEC)
 /* Jobs with no placement option that share one core. More would stretch them all too far. */
 #define SHARERS_MAX 8
+#define CONDEMNED_MAX 64
 
 struct credentials {
 	struct ucred peer;
@@ -39,11 +40,13 @@ struct tenant {
 	TAILQ_HEAD(bookings, booking) queue, running;
 	size_t line_count, queue_length, question_bytes;
 	uint64_t last_number, last_active_ns;
-	uint64_t arriving; /* the number of the job that has not had to wait yet, or 0 */
+	size_t checkers_due;
+	uint64_t in_debt_until_ns; /* for the daemon's time on questions that started no job */
+	uint64_t arriving;         /* the number of the job that has not had to wait yet, or 0 */
 
 	/* Its grants, and what they add up to. */
 	LIST_HEAD(, grant) grants;
-	uint32_t cores, boxes, patient_grants;
+	uint32_t cores, boxes;
 	uint64_t memory_bytes;
 	uint64_t last_grant_ns;
 	bool awaits_others; /* its next job needs cores that other tenants have */
@@ -64,7 +67,8 @@ struct grant {
 	LIST_ENTRY(grant) link;
 	cpu_set_t cores;
 	struct site site;
-	bool owns, patient;
+	bool owns;
+	pid_t patient_for; /* the client, if its job is a patient one; else -1 */
 	uint32_t boxes;
 	uint64_t memory_bytes;
 	cpu_set_t gpus;
@@ -86,6 +90,8 @@ struct booking {
 	cpu_set_t gpus; /* the numbers of those whose nodes it gets */
 	struct grant *grant;
 	bool accompanies; /* it starts at once, beside a running job */
+	cpu_set_t beside; /* that job's cores */
+	bool follows;     /* it is the checker of a job that has just ended */
 	uint64_t told_place;
 	uint64_t give_up_ns;
 };
@@ -113,9 +119,12 @@ struct daemon {
 	bool deaf; /* out of descriptors, until the next tick */
 	bool draining;
 	LIST_HEAD(, tenant) tenants;
+	int condemned[CONDEMNED_MAX + 1]; /* connections that hold descriptors */
+	size_t condemned_count;
 	struct buffer undertakers; /* pids */
 
-	bool must_arbitrate;
+	bool must_arbitrate, awaits_deaths;
+	cpu_set_t awaited; /* the cores that are draining for jobs that wait */
 	struct core cores[CPU_SETSIZE];
 	cpu_set_t gpus_held;
 };
@@ -123,6 +132,8 @@ struct daemon {
 /* peer.c */
 
 int peer_identify(int connection, struct credentials *ret);
+/* Refuses an id of which one user has thousands. */
+int peer_check_uid(uid_t uid);
 int peer_copy(const struct credentials *from, struct credentials *to);
 /* Completes a plan with the peer's identity and namespaces. */
 int peer_visit(const struct credentials *credentials, struct plan *plan);
@@ -151,8 +162,13 @@ void line_answer(struct line *line, enum service_message type, const struct buff
 void line_refuse(struct line *line, int error);
 /* Closes the lines that have been silent too long, or all that have no booking. */
 void lines_tidy(struct tenant *tenant, bool all);
-/* Gives whether any is left. */
-bool undertakers_reap(struct daemon *daemon);
+
+/* undertaker.c */
+
+/* Closes a connection, now or at the next undertakers_tidy. */
+void undertaker_hang_up(struct daemon *daemon, int connection);
+/* Gives whether it must be called again. */
+bool undertakers_tidy(struct daemon *daemon);
 
 /* admission.c */
 

@@ -26,6 +26,7 @@ void grant_join(struct booking *booking, struct grant *grant)
 	booking->run->site = grant->site;
 	grant->users++;
 	grant->newest_user = booking->number;
+	tenant->last_grant_ns = clock_now();
 }
 
 static void note_sharing(struct tenant *tenant, struct grant *grant)
@@ -60,15 +61,16 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 		.cores = *cores,
 		.site = {.exclusive = true,
 			 .reserved = daemon->reserved,
-			 .confines_init =
+			 .confined =
 				 daemon->reserved || CPU_EQUAL(&daemon->cpus, &daemon->own.cpus)},
 		.owns = booking->placement.exclusive,
-		.patient = booking->request->spec.patient,
+		.patient_for =
+			booking->request->spec.patient ? booking->line->credentials.peer.pid : -1,
 		.boxes = grant_boxes(booking),
 		.memory_bytes = booking->request->spec.memory_bytes,
 		.gpus = booking->gpus,
 		.seat = booking->request->worker.seat,
-		.since_ns = tenant->last_grant_ns = clock_now(),
+		.since_ns = clock_now(),
 	};
 	placement_resolve(&daemon->topology, &booking->placement, cores, &grant->site.cpus,
 			  &grant->site.nodes);
@@ -84,7 +86,6 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 		core->owners += grant->owns;
 	}
 	tenant->boxes += grant->boxes;
-	tenant->patient_grants += grant->patient;
 	LIST_INSERT_HEAD(&tenant->grants, grant, link);
 	tenant->memory_bytes += grant->memory_bytes;
 	CPU_OR(&daemon->gpus_held, &daemon->gpus_held, &grant->gpus);
@@ -111,7 +112,6 @@ static void grant_end(struct tenant *tenant, struct grant *grant)
 		}
 	}
 	tenant->boxes -= grant->boxes;
-	tenant->patient_grants -= grant->patient;
 	tenant->memory_bytes -= grant->memory_bytes;
 	CPU_XOR(&daemon->gpus_held, &daemon->gpus_held, &grant->gpus);
 	grants_keep_off(daemon, &grant->site.cpus);
@@ -126,7 +126,8 @@ void grant_leave(struct booking *booking, enum stint_verdict verdict)
 	if (--grant->users > 0)
 		return;
 	if (grant->seat && grant->newest_user == booking->number && verdict != STINT_CANCELLED &&
-	    verdict != STINT_ERROR)
+	    verdict != STINT_ERROR &&
+	    clock_now() - grant->since_ns <= booking->tenant->quota.time_ns)
 		grant->kept_until_ns = clock_now() + SUCCESSION_TIME;
 	else
 		grant_end(booking->tenant, grant);

@@ -1,13 +1,10 @@
 /* Clients' connections. Nothing here waits for a client, or touches a descriptor of its. */
 #include <linux/sockios.h>
-#include <stdio.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 
 #include "base/clock.h"
-#include "base/io.h"
-#include "base/syscalls.h"
 #include "daemon/daemon.h"
 
 #define SILENCE_MAX (10 * STINT_SEC)
@@ -16,49 +13,9 @@
 /* Of all the questions and waiting jobs of one tenant. */
 #define QUESTION_BYTES_MAX (2 * SERVICE_QUESTION_MAX)
 
-static bool holds_descriptors(int connection)
-{
-	char path[40], text[256];
-
-	snprintf(path, sizeof path, "/proc/self/fdinfo/%d", connection);
-	return io_read_text_at(AT_FDCWD, path, text, sizeof text) < 0 ||
-	       io_keyed_number(text, "scm_fds") != 0;
-}
-
-/*
- * The last close of a connection closes what was sent over it and never read, which can linger for
- * as long as the sender likes. A process that is ending does not linger, so a child does it.
- */
-static void hang_up(struct daemon *daemon, int connection)
-{
-	int gate[2] = {-1, -1};
-	pid_t undertaker = -1;
-
-	shutdown(connection, SHUT_RDWR);
-	if (holds_descriptors(connection) && pipe2(gate, O_CLOEXEC) == 0)
-		undertaker = fork_with(0, -1);
-	if (undertaker == 0) {
-		close(gate[1]);
-		_exit(read(gate[0], &(char){0}, 1) < 0);
-	}
-	if (undertaker > 0)
-		buffer_put(&daemon->undertakers, &undertaker, sizeof undertaker);
-	close(connection);
-	fd_close(&gate[0]);
-	fd_close(&gate[1]);
-}
-
-bool undertakers_reap(struct daemon *daemon)
-{
-	pid_t *pids = (pid_t *)daemon->undertakers.data;
-	size_t left = 0;
-
-	for (size_t i = 0; i < daemon->undertakers.size / sizeof *pids; i++)
-		if (waitpid(pids[i], NULL, WNOHANG) == 0)
-			pids[left++] = pids[i];
-	daemon->undertakers.size = left * sizeof *pids;
-	return left > 0;
-}
+/* Questions that start no job may take a fifth of the daemon's time, after a burst. */
+#define DEBT_FACTOR 5
+#define DEBT_MAX STINT_SEC
 
 static void forget_question(struct line *line)
 {
@@ -72,8 +29,7 @@ static void line_close(void *data)
 	struct daemon *daemon = line->tenant->daemon;
 
 	loop_remove(daemon->yard.loop, &line->source);
-	hang_up(daemon, line->source.fd);
-	undertakers_reap(daemon);
+	undertaker_hang_up(daemon, line->source.fd);
 	forget_question(line);
 	LIST_REMOVE(line, link);
 	line->tenant->line_count--;
@@ -155,6 +111,9 @@ static int take_question(struct line *line, enum service_message type)
 	if (r < 0 || (r = peer_copy(&line->credentials, &line->tenant->credentials)) < 0)
 		return r;
 	tenant_refresh_quota(line->tenant);
+	if (!LIST_EMPTY(&line->tenant->grants))
+		grants_keep_off(line->tenant->daemon,
+				&LIST_FIRST(&line->tenant->grants)->site.cpus);
 	line->hang_up_ns = 0;
 	if (type == SERVICE_STATUS)
 		status_answer(line);
@@ -196,11 +155,30 @@ static int take_part(struct line *line, uint32_t *ret_type)
 	return buffer_check(&line->question);
 }
 
+static uint64_t own_cpu_ns(void)
+{
+	return clock_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static bool has_left(const struct line *line)
+{
+	return poll(&(struct pollfd){.fd = line->source.fd}, 1, 0) > 0;
+}
+
 static void on_part(void *data)
 {
 	struct line *line = data;
+	struct tenant *tenant = line->tenant;
+	const uint64_t began_ns = own_cpu_ns(), now = clock_now(),
+		       granted_ns = tenant->last_grant_ns;
+	const size_t waiting = tenant->queue_length;
 	uint32_t type = SERVICE_PART;
-	int r = take_part(line, &type);
+	int r = has_left(line) ? -EPIPE
+		: tenant->in_debt_until_ns > now + DEBT_MAX
+			? error_set(
+				  EUSERS,
+				  "you ask stintd too much that starts no job. Try again in a second")
+			: take_part(line, &type);
 
 	if (r >= 0 && type != SERVICE_PART)
 		r = take_question(line, type);
@@ -208,6 +186,10 @@ static void on_part(void *data)
 		line_close(line);
 	else if (r < 0 && r != -EAGAIN)
 		line_refuse(line, r);
+	if (type != SERVICE_PART && tenant->last_grant_ns == granted_ns &&
+	    tenant->queue_length <= waiting)
+		tenant->in_debt_until_ns = MAX(tenant->in_debt_until_ns, now) +
+					   DEBT_FACTOR * (own_cpu_ns() - began_ns);
 }
 
 /* No tenant may use up the descriptors of all. */
@@ -225,6 +207,8 @@ static int admit(struct daemon *daemon, struct line *line)
 	struct tenant *tenant;
 	int r = peer_identify(line->source.fd, &line->credentials);
 
+	if (r >= 0 && !tenant_find(daemon, line->credentials.peer.uid))
+		r = peer_check_uid(line->credentials.peer.uid);
 	if (r < 0)
 		return r;
 	tenant = line->tenant = tenant_get(daemon, line->credentials.peer.uid);
@@ -269,8 +253,7 @@ void lines_accept(void *data)
 		return;
 	}
 	wire_send_failure(connection, r);
-	hang_up(daemon, connection);
-	undertakers_reap(daemon);
+	undertaker_hang_up(daemon, connection);
 	if (line)
 		free(line->credentials.groups);
 	free(line);

@@ -216,7 +216,8 @@ static bool has_jobs(const struct daemon *daemon)
 	const struct tenant *tenant;
 
 	LIST_FOREACH (tenant, &daemon->tenants, link)
-		if (!TAILQ_EMPTY(&tenant->running))
+		if (!TAILQ_EMPTY(&tenant->running) || tenant->queue_length > 0 ||
+		    tenant->checkers_due > 0)
 			return true;
 	return false;
 }
@@ -237,7 +238,7 @@ static bool tick(struct daemon *daemon, bool last)
 		else if (last || tenant->last_number == 0)
 			tenant_free(tenant);
 	}
-	return undertakers_reap(daemon) || busy;
+	return undertakers_tidy(daemon) || busy;
 }
 
 static int serve(struct daemon *daemon)

@@ -26,6 +26,28 @@ int peer_identify(int connection, struct credentials *ret)
 	return 0;
 }
 
+int peer_check_uid(uid_t uid)
+{
+	AUTO_BUFFER struct buffer ranges = {0};
+	char *rest, *line;
+
+	/* A machine may have none. */
+	if (io_read_file(AT_FDCWD, "/etc/subuid", 16 * MIB, &ranges) < 0)
+		return 0;
+	for (rest = (char *)ranges.data; (line = strsep(&rest, "\n"));) {
+		const char *owner = strsep(&line, ":");
+		const uint64_t first = line ? strtoull(line, &line, 10) : 0;
+
+		if (line && *line == ':' && uid >= first &&
+		    uid - first < strtoull(line + 1, NULL, 10))
+			return error_set(
+				EPERM,
+				"uid %u is one of %.32s's subordinate ids, which get no quota of their own. Connect as that user",
+				uid, owner);
+	}
+	return 0;
+}
+
 static gid_t *copy_groups(const struct credentials *credentials)
 {
 	gid_t *copy = calloc(credentials->group_count, sizeof *copy);

@@ -3,7 +3,7 @@
 #include "daemon/daemon.h"
 
 /* A little longer than a prepared box is kept. */
-#define HOUSED_IDLE (11 * STINT_SEC)
+#define POOL_IDLE (11 * STINT_SEC)
 
 struct tenant *tenant_find(const struct daemon *daemon, uid_t uid)
 {
@@ -116,13 +116,14 @@ bool tenant_tidy(struct tenant *tenant, bool all)
 	grants_expire(tenant, all);
 	if (!TAILQ_EMPTY(&tenant->running))
 		tenant->last_active_ns = now;
-	if (all || now - tenant->last_active_ns > HOUSED_IDLE)
+	if (all || now - tenant->last_active_ns > POOL_IDLE)
 		pool_free(pointer_take(&estate->pool));
 	else if (estate->pool)
 		pool_expire(estate->pool);
-	if (!estate->pool && estate->yard.box_count == 0)
+	/* Not sooner, since files in memory that its boxes wrote stay charged there. */
+	if (all && estate->yard.box_count == 0)
 		unhouse(tenant);
-	return estate->yard.lodging || tenant->line_count > 0;
+	return estate->pool || estate->yard.box_count > 0 || tenant->line_count > 0;
 }
 
 void tenant_free(struct tenant *tenant)

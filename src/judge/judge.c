@@ -143,7 +143,7 @@ int judge_request(struct judge *judge, const struct request *program, const stru
 	request->pwd = program->pwd;
 	request->spec = (struct stint_spec)STINT_INIT(
 		stint_spec, .time_ns = time_ns, .max_output_bytes = NOTES_MAX,
-		.ro = list_shares(judge, view),
+		.parallel = program->spec.parallel, .ro = list_shares(judge, view),
 		.show_cwd = program->spec.show_cwd && view->cwd && !is_writable(view, view->cwd));
 	request->caller = program->caller;
 	request->tainted = strv_const(judge->tainted);

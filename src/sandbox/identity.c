@@ -147,8 +147,9 @@ int identity_empower(const struct identity *identity, enum power power)
 {
 	const uint32_t build =
 		1U << CAP_SYS_ADMIN | 1U << CAP_NET_ADMIN | 1U << CAP_SETPCAP | 1U << CAP_SYS_NICE;
-	const uint32_t sets[] = {
-		[POWER_BUILD] = build, [POWER_FORK] = build | 1U << CAP_DAC_OVERRIDE};
+	const uint32_t sets[] = {[POWER_SCHEDULE] = 1U << CAP_SYS_NICE,
+				 [POWER_BUILD] = build,
+				 [POWER_FORK] = build | 1U << CAP_DAC_OVERRIDE};
 
 	return identity->borrowed ? keep_capabilities(sets[POWER_FORK], sets[power]) : 0;
 }
@@ -202,5 +203,7 @@ int identity_retire(const struct identity *identity)
 
 	if (prctl(PR_SET_DUMPABLE, 0) < 0)
 		return error_errno("cannot hide init from the program");
-	return keep_capabilities(kept, kept);
+	/* Some files of /proc check the rights of who writes to them, and init writes to a
+	 * tenant's. */
+	return keep_capabilities(kept, identity->borrowed ? 0 : kept);
 }

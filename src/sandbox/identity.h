@@ -31,9 +31,10 @@ int identity_enter(struct identity *identity);
 int identity_borrow(const struct identity *identity, const gid_t *groups, size_t group_count);
 
 enum power {
-	POWER_NONE,  /* for reading the tenant's files */
-	POWER_BUILD, /* over namespaces and mounts, and over no file */
-	POWER_FORK,  /* also over the box's cgroup; no path of the tenant's may be used with it */
+	POWER_NONE,     /* for reading the tenant's files */
+	POWER_SCHEDULE, /* the only one that outlasts identity_retire */
+	POWER_BUILD,    /* over namespaces and mounts, and over no file */
+	POWER_FORK, /* also over the box's cgroup; no path of the tenant's may be used with it */
 };
 
 /* Does nothing unless the identity is borrowed. */

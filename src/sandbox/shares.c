@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/statvfs.h>
 
 #include "base/error.h"
 #include "base/io.h"
@@ -208,12 +209,14 @@ static int check_no_mount_below(int proc, int tree)
 static int overlay(const struct stage *stage, const struct share *share, int tree)
 {
 	char options[96];
+	struct statvfs system;
 
 	snprintf(options, sizeof options, "lowerdir=self/fd/%d:self/fd/%d", tree, stage->empty);
 	if ((!stage->borrowed || check_no_mount_below(stage->proc, tree) == 0) &&
-	    fchdir(stage->proc) == 0 &&
-	    mount("overlay", share->place, "overlay", MS_RDONLY | MS_NOSUID | MS_NODEV, options) ==
-		    0 &&
+	    fstatvfs(tree, &system) == 0 && fchdir(stage->proc) == 0 &&
+	    mount("overlay", share->place, "overlay",
+		  MS_RDONLY | MS_NOSUID | MS_NODEV | (system.f_flag & ST_NOEXEC ? MS_NOEXEC : 0),
+		  options) == 0 &&
 	    chdir("/") == 0)
 		return 0;
 	return error_set(errno,

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -10,8 +11,10 @@
 /* A tenant can hand init a descriptor that is always ready. The kernel then ends the spinning. */
 #define REAL_TIME_MAX_US 1000000
 
-static void close_namespaces(struct visit *visit)
+void visit_let_go(struct visit *visit)
 {
+	if (!visit->active)
+		return;
 	fd_close(&visit->mounts);
 	fd_close(&visit->root);
 	fd_close(&visit->network);
@@ -19,16 +22,22 @@ static void close_namespaces(struct visit *visit)
 
 int visit_enter(struct visit *visit, const struct identity *identity)
 {
+	int r;
+
 	if (!visit->active)
 		return 0;
 	if (setns(visit->mounts, CLONE_NEWNS) < 0 || fchdir(visit->root) < 0 || chroot(".") < 0 ||
 	    (visit->network >= 0 && setns(visit->network, CLONE_NEWNET) < 0))
 		return error_errno("cannot enter the caller's namespaces");
-	close_namespaces(visit);
+	visit_let_go(visit);
 	umask(visit->umask);
 	if (setrlimit(RLIMIT_RTTIME, &(struct rlimit){REAL_TIME_MAX_US, REAL_TIME_MAX_US}) < 0)
 		return error_errno("cannot limit init's real time");
-	return identity_borrow(identity, visit->groups, visit->group_count);
+	r = identity_borrow(identity, visit->groups, visit->group_count);
+	/* An init that its tenant has stopped would not notice. The daemon has one thread. */
+	if (r >= 0 && identity->borrowed && prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+		return error_errno("cannot tie init to the daemon");
+	return r;
 }
 
 int visit_show_processes(void)
@@ -43,8 +52,7 @@ int visit_show_processes(void)
 
 void visit_free(struct visit *visit)
 {
-	if (visit->active)
-		close_namespaces(visit);
+	visit_let_go(visit);
 	free(visit->groups);
 	*visit = (struct visit){0};
 }

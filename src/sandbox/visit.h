@@ -18,4 +18,6 @@ int visit_enter(struct visit *visit, const struct identity *identity);
 /* Without a sandbox, a tenant's box still has its own processes. This shows them in /proc. */
 int visit_show_processes(void);
 
+/* Closes the namespaces. Whoever is the last to do so takes their file systems down. */
+void visit_let_go(struct visit *visit);
 void visit_free(struct visit *visit);

@@ -247,6 +247,7 @@ static int plan(struct job *job)
 	    (r = plan_judge(job, INTERACTOR)) < 0)
 		return r;
 	job->runs[PROGRAM]->company.expects = job->runs[INTERACTOR] != NULL;
+	job->runs[PROGRAM]->company.followed = job->trial.checker.request != NULL;
 	return plan_judge(job, CHECKER);
 }
 

@@ -21,7 +21,8 @@ void launch_prepare_more(const struct run *run)
 
 int launch_begin(struct run *run)
 {
-	return box_new(&run->estate->yard, &run->plan.blueprint, (cpu_set_t[]){workshop(run)},
+	return box_new(&run->estate->yard, &run->plan.blueprint,
+		       (cpu_set_t[]){run->site.confined ? run->site.cpus : workshop(run)},
 		       &run->box);
 }
 
@@ -34,11 +35,16 @@ static int get_box(struct run *run, const struct launch *launch)
 		if ((r = buffer_check(&run->key)) < 0)
 			return r;
 		run->box = pool_take(run->estate->pool, &run->key);
+		if (run->box && run->site.confined &&
+		    sched_setaffinity(run->box->init, sizeof run->site.cpus, &run->site.cpus) < 0)
+			return error_errno("cannot pin init");
 		if (run->box)
 			return 0;
 	}
 	if (!run->box)
 		r = launch_begin(run);
+	if (!run->plan.may_be_prepared)
+		visit_let_go(&run->plan.blueprint.visit);
 	return r < 0 ? r
 		     : box_populate(run->box, &run->plan.terms, &run->plan.filter, &launch->cpus,
 				    &launch->nodes);
@@ -88,7 +94,7 @@ int launch_run(struct run *run)
 		.nodes = run->site.nodes,
 		.bind_nodes = plan->enforced_by.cpus == STINT_BY_AFFINITY &&
 			      !CPU_EQUAL(&run->site.nodes, &request->caller.nodes),
-		.confine_init = run->site.confines_init,
+		.confined = run->site.confined,
 		.return_scratch = plan->return_scratch,
 		.trace_as_picture = path_has_ending(request->spec.trace ?: "", ".svg"),
 		.profile_as_picture = path_has_ending(request->spec.profile ?: "", ".svg"),

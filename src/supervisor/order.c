@@ -7,6 +7,9 @@
 /* Beyond what the options' own limits can add up to. */
 #define SHARES_MAX 8192
 
+/* A spare sets up on cores that are not its tenant's, so that must be quick. */
+#define SPARE_SHARES_MAX 64
+
 static void pack_view(const struct plan *plan, struct buffer *to)
 {
 	const struct view *view = &plan->blueprint.view;
@@ -90,6 +93,8 @@ static void unpack_view(struct reader *from, const struct stint_spec *spec, stru
 	from->failed |= !view->start || !view->shares;
 	while (!from->failed && view->count < count)
 		unpack_share(from, &view->shares[view->count++]);
+	plan->may_be_prepared &=
+		!from->failed && count <= SPARE_SHARES_MAX && !view_has(view, SHARE_COPY);
 }
 
 static void unpack_numbers(struct reader *from, struct request *request, struct plan *plan)

@@ -7,10 +7,11 @@
 
 #include "supervisor/plan.h"
 
-/* An interactor must start while its program runs, whatever the queue. */
+/* A program's judges must not wait behind a queue, or be refused when the program has run. */
 struct order_company {
-	uint64_t accompanies; /* the number of that program's job, or 0 */
-	uint64_t expects;     /* 1 if this is such a program */
+	uint64_t accompanies; /* for an interactor, the number of its program's job; else 0 */
+	uint64_t expects;     /* 1 for a program with an interactor */
+	uint64_t followed;    /* 1 for a program with a checker */
 };
 
 void order_pack(const struct request *request, const struct plan *plan,

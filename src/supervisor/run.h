@@ -39,7 +39,7 @@ struct site {
 	cpu_set_t cpus, nodes;
 	cpu_set_t vacant; /* other cores, which a worker may use while it is no use */
 	bool exclusive, reserved;
-	bool confines_init; /* any other CPU may become another tenant's */
+	bool confined; /* init too, since any other CPU may become another tenant's */
 };
 
 struct run {

@@ -1,0 +1,146 @@
+/* Ways in which a tenant could get past its quota, or at another tenant, and cannot. */
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "daemon/tenants.h"
+
+static void need_job_cores(void)
+{
+	need_cores(2);
+	daemon_start("");
+}
+
+TEST(init_lends_no_capability_to_what_it_writes)
+{
+	daemon_start("");
+	struct run *victim = shell_start("exec $PAYLOAD wait");
+	const char *slack = format("/proc/%d/timerslack_ns", victim->pid);
+
+	await_output(victim, "ready");
+	skip_unless(shell("cat %s", slack)->status == 0, "needs root");
+	const char *before = file_text(slack);
+
+	expect_verdict(box_as(ADA, format("-t 1m echo 9000000000 >%s", slack)), "error", 125);
+	expect_equal(file_text(slack), before);
+}
+
+TEST(files_in_memory_stay_in_the_quota_while_the_tenant_is_idle)
+{
+	struct run *daemon = daemon_start("[default]\nmemory = 64M");
+	const char *cgroups = format("find /sys/fs/cgroup -name 'stint-%d-*' -prune", daemon->pid);
+
+	box_ok_as(ADA, "true");
+	const char *housed = shell_ok("%s", cgroups);
+
+	expect_contains(housed, "stint-");
+	/* Past the time for which prepared boxes are kept. */
+	skip_unless(rounds(2) == 2, "needs a fast machine");
+	sleep_ns(MS(11500));
+	expect_equal(shell_ok("%s", cgroups), housed);
+}
+
+/* A traced process cannot be reaped by its init until the tracer has seen it die. */
+TEST(boxes_that_cannot_die_hold_up_only_their_tenant)
+{
+	struct run *daemon = daemon_start("");
+	pid_t programs[17];
+	struct run *waiter;
+
+	for (size_t i = 0; i < LENGTH(programs); i++) {
+		struct run *holder = holder_as(ADA, "--hide /usr/share");
+		const pid_t init = child_of(daemon->pid, (int)i);
+
+		programs[i] = child_of(init, 0);
+		assert_int_equal(ptrace(PTRACE_SEIZE, programs[i], NULL, NULL), 0);
+		signal_descendant(init, SIGKILL);
+		expect_verdict(finish(holder), "error", 125);
+	}
+	waiter = waiter_as(ADA, "true");
+	box_ok_as(BEN, "true");
+	for (size_t i = 0; i < LENGTH(programs); i++)
+		assert_int_equal(waitpid(programs[i], NULL, __WALL), programs[i]);
+	expect_verdict(finish(waiter), "ok", 0);
+}
+
+TEST(init_and_the_recorder_keep_to_the_tenants_core_and_cgroup)
+{
+	need_bpf();
+	need_job_cores();
+	shell_ok("install -m666 /dev/null trace.json");
+	holder_as(ADA, format("--cpuset %d --trace trace.json", last_cpu()));
+	const pid_t daemon = child_of(getpid(), 0), init = child_of(daemon, 0),
+		    recorder = child_of(daemon, 1);
+	const char *cpus = format("Cpus_allowed_list:\t%d\n", last_cpu());
+
+	expect_contains(file_text(format("/proc/%d/status", init)), cpus);
+	expect_contains(file_text(format("/proc/%d/status", recorder)), cpus);
+	expect_equal(file_text(format("/proc/%d/cgroup", recorder)),
+		     file_text(format("/proc/%d/cgroup", init)));
+	assert_string_not_equal(file_text(format("/proc/%d/cgroup", init)),
+				file_text(format("/proc/%d/cgroup", daemon)));
+}
+
+TEST(interactors_do_not_keep_a_core_from_draining)
+{
+	need_job_cores();
+	shell_ok("printf '#!/bin/sh\\nsleep 0.2' >judge; chmod 755 judge");
+	for (int i = 0; i < 6; i++)
+		shell_start(
+			"until [ -e enough ]; do %s $STINT run -q --interactor ./judge sleep 0.%d; done",
+			as(ADA), 15 + i * 3);
+	WAIT_UNTIL(job_count(ADA) >= 6);
+	/* The load ends only after this job. */
+	struct run *other = box_start_as(BEN, "true");
+
+	WAIT_UNTIL(has_ended(other));
+	expect_verdict(finish(other), "ok", 0);
+	file_write("enough", "");
+	WAIT_UNTIL(job_count(ADA) == 0);
+}
+
+TEST(a_job_that_is_drained_still_gets_its_checker)
+{
+	struct run *daemon = daemon_start("");
+	struct run *job;
+
+	shell_ok("printf '#!/bin/sh\\necho no; exit 1' >checker; chmod 755 checker");
+	job = box_start_as(ADA, "--checker ./checker sleep 0.5");
+	WAIT_UNTIL(job_count(ADA) == 1);
+	signal_descendant(daemon->pid, SIGTERM);
+	expect_verdict(finish(job), "wrong", 1);
+	expect_status(finish(daemon), 0);
+}
+
+TEST(a_stopped_init_dies_with_the_daemon)
+{
+	struct run *daemon = daemon_start(""), *holder = holder_as(ADA, "");
+	const pid_t init = init_of(daemon), program = child_of(init, 0);
+
+	signal_descendant(init, SIGSTOP);
+	signal_descendant(daemon->pid, SIGKILL);
+	expect_contains(finish(holder)->err, "stintd has died");
+	WAIT_UNTIL(process_is_dead(program) && process_is_dead(init));
+	finish(daemon);
+	daemon_start("");
+}
+
+TEST(a_subordinate_uid_is_no_tenant)
+{
+	daemon_start("");
+	skip_unless(file_exists("/etc/subuid"), "needs /etc/subuid");
+	file_write("subuid", format("other:1:5\nada:%d:1\n", BEN));
+	shell_start(
+		"exec unshare -m sh -c 'mount --bind subuid /etc/subuid && exec $BUILD/bin/stintd --socket own.sock'");
+	WAIT_UNTIL(file_exists("own.sock") &&
+		   shell("chmod 666 own.sock; $STINT status --supervisor ./own.sock")->status == 0);
+	expect_contains(box_as(BEN, "--supervisor ./own.sock true")->err,
+			"one of ada's subordinate ids");
+	box_ok_as(CLEO, "--supervisor ./own.sock true");
+	signal_descendant(child_of(getpid(), 1), SIGTERM);
+	WAIT_UNTIL(!file_exists("own.sock") && process_is_dead(child_of(getpid(), 1)));
+}
+
+int main(void)
+{
+	return tenants_main(tests_main);
+}
