@@ -1,4 +1,6 @@
-/* stint bench and the cache, for a tenant with a small quota. */
+/* stint bench, stint_tune and the cache, for a tenant with a small quota. */
+#include <stint/tune.h>
+
 #include "cache_support.h"
 #include "daemon/tenants.h"
 
@@ -43,7 +45,39 @@ TEST(a_failure_under_a_quotas_default_limit_is_not_held_against_a_larger_one)
 	expect_equal(held_at(cache, tenants), "memory");
 }
 
-int main(void)
+static int idle(stint_call *call, void *data)
 {
+	(void)call;
+	(void)data;
+	return 0;
+}
+
+TEST(a_tuning_is_stored_under_the_cores_of_its_invokers_supervisor)
+{
+	const struct stint_options shared = STINT_INIT(stint_options, .supervisor = SOCKET);
+	const struct stint_candidate candidate = STINT_INIT(stint_candidate, .name = "idle");
+	const struct stint_tune_options options =
+		STINT_INIT(stint_tune_options, .max_runs = 1, .cache = cache_open(), .key = "k");
+	struct stint_ranking ranking = STINT_INIT(stint_ranking);
+	stint_supervisor *supervisor = NULL;
+	stint_invoker *invoker = NULL;
+	int r;
+
+	need_cores(2);
+	daemon_start("[default]\ncores = 1\n");
+	expect_success(stint_open(&shared, &supervisor));
+	r = stint_invoker_new(supervisor, SPEC(.cores = STINT_CORES_ALL), &invoker)
+		    ?: stint_tune(invoker, &candidate, 1, &options, &ranking);
+	stint_ranking_release(&ranking);
+	stint_invoker_free(invoker);
+	stint_close(supervisor);
+	expect_success(r);
+	expect_contains(shell_ok(CACHE_COMMAND("list -v")), "placement: cores=1 ");
+}
+
+int main(int argc, char **argv)
+{
+	stint_register("idle", idle, NULL, NULL);
+	stint_worker_main(argc, argv);
 	return tenants_main(tests_main);
 }

@@ -92,7 +92,8 @@ struct booking {
 	bool accompanies; /* it starts at once, beside a running job */
 	cpu_set_t beside; /* that job's cores */
 	bool follows;     /* it is the checker of a job that has just ended */
-	uint64_t told_place;
+	bool overdue;
+uint64_t told_place;
 	uint64_t give_up_ns;
 };
 

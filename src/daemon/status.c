@@ -148,7 +148,7 @@ void status_audit(const struct booking *booking, int result, const struct stint_
 	char message[201];
 
 	error_keep(&failure, result);
-	snprintf(message, sizeof message, "%s", result < 0 ? error_message() : report->message);
+	snprintf(message, sizeof message, "%s", result < 0 ? error_message() : report->message ?: "");
 	json_begin(&line, NULL, '{');
 	json_put_figure(&line, "time", time(NULL));
 	put_job(&line, booking);

@@ -7,8 +7,9 @@
 #include "model/request.h"
 
 struct stint_supervisor {
-	int channel; /* each message is sent whole, so threads share it without a lock */
-	int process; /* a pidfd */
+	int channel;         /* each message is sent whole, so threads share it without a lock */
+	int process;         /* a pidfd */
+	char name[PATH_MAX]; /* "private", or stintd's socket */
 };
 
 /* Gives a failure of a channel to the supervisor its message. */

@@ -1,4 +1,5 @@
 /* stint/core.h */
+#include <stdio.h>
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
@@ -66,6 +67,7 @@ int stint_open(const struct stint_options *options, stint_supervisor **ret)
 	if (!supervisor)
 		return error_no_memory();
 	*supervisor = (stint_supervisor){.channel = -1, .process = -1};
+	snprintf(supervisor->name, sizeof supervisor->name, "%s", service ?: "private");
 	if ((r = start(supervisor, service)) < 0 || (r = await_ready(supervisor)) < 0)
 		stint_close(supervisor);
 	else

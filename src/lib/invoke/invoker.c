@@ -61,6 +61,7 @@ static int open_workers(stint_invoker *invoker, const stint_supervisor *supervis
 	if (r < 0 || (r = check_spec(&spec, &invoker->options)) < 0)
 		return r;
 	invoker->untimed_ns = spec.time_ns ?: DEFAULT_UNTIMED;
+	memcpy(invoker->supervisor_name, supervisor->name, sizeof supervisor->name);
 	/* A copy, so that closing the supervisor first gives errors and no more. */
 	invoker->supervisor = fcntl(supervisor->channel, F_DUPFD_CLOEXEC, STREAMS);
 	if (invoker->supervisor < 0)

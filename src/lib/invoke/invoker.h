@@ -73,6 +73,7 @@ struct stint_invoker {
 	uint64_t untimed_ns;
 
 	int supervisor;
+	char supervisor_name[PATH_MAX]; /* empty without workers */
 	int tenancy; /* the seats keep their cores until this is shut down */
 	struct message request;
 	char *program; /* the caller's own file, where workers are made from that */

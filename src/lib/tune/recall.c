@@ -66,7 +66,9 @@ static struct stint_cache_key key_of(const struct recall *recall, const char *na
 	return (struct stint_cache_key)STINT_INIT(
 		stint_cache_key, .key = options->key, .name = name, .code = code,
 		.device = options->device, .spec = recall->request ? &recall->request->spec : NULL,
-		.timeout_ns = 1, .supervisor = recall->request ? NULL : "private");
+		.timeout_ns = 1,
+		.supervisor =
+			recall->request ? recall->tuning->invoker->supervisor_name : "private");
 }
 
 static bool serves(const struct tuning *tuning, const struct stint_cache_entry *entry)
