@@ -251,6 +251,16 @@ TEST(a_full_disk_is_an_error)
 	expect_contains(file_text("out.svg"), "</svg>");
 }
 
+TEST(a_run_that_never_began_leaves_no_new_file_and_keeps_an_old_one)
+{
+	need_bpf();
+	shell_ok("mkdir out; echo old >out/old.svg; : >out/empty.svg; : >data");
+	expect_status(box("--trace out/new.json --profile out/old.svg no-such-command"), 127);
+	expect_status(box("--trace out/empty.svg --profile out/new.svg ./data"), 126);
+	expect_status(box("--trace out/new.json --profile out/new.svg --ro missing true"), 125);
+	expect_equal(shell_ok("ls out; cat out/*"), "empty.svg\nold.svg\nold\n");
+}
+
 TEST(the_recorder_is_not_root_while_the_program_runs)
 {
 	need_bpf();

@@ -6,6 +6,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/foreground.h"
+#include "cli/new_file.h"
 #include "cli/output.h"
 #include "cli/report_file.h"
 #include "cli/summary.h"
@@ -77,6 +78,7 @@ static void run_to_report(const char *const *command, const struct stint_spec *s
 static int run(const char *const *command, const struct stint_spec *spec,
 	       struct run_options *options)
 {
+	const char *const recordings[] = {new_file_name(spec->trace), new_file_name(spec->profile)};
 	struct stint_report report;
 	struct report_file file;
 	int status;
@@ -86,6 +88,8 @@ static int run(const char *const *command, const struct stint_spec *spec,
 		return output_failure();
 
 	run_to_report(command, spec, options, &report);
+	for (size_t i = 0; report.started_ns <= 0 && i < LENGTH(recordings); i++)
+		new_file_withdraw(spec, recordings[i]);
 	status = report.exit_status;
 	/* A reader that has gone must not change the exit status. */
 	signal(SIGPIPE, SIG_IGN);
