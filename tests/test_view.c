@@ -248,6 +248,14 @@ TEST(a_hidden_file_named_in_the_command_gets_a_hint)
 	expect_hint(box("cat %s/file", make_here_and_there()), "--ro");
 }
 
+TEST(a_file_of_the_home_directory_in_a_shell_line_gets_a_hint)
+{
+	file_write("data", "");
+	expect_contains(shell("HOME=$PWD $STINT run sh -c 'true && cat <data'")->err,
+			"/data; to show");
+	expect_contains(shell("HOME=$PWD $STINT bench 'cat data'")->out, "add --ro");
+}
+
 static const char *environment_with(const char *options)
 {
 	return shell_ok(

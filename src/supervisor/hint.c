@@ -85,6 +85,25 @@ static bool about_arguments(const struct run *run, struct buffer *to)
 	return false;
 }
 
+/* A line for a shell names its files inside one argument. */
+static bool about_words(const struct run *run, struct buffer *to)
+{
+	char real[PATH_MAX], line[PATH_MAX], *rest, *word;
+	size_t left = ARGUMENTS_MAX;
+	struct stat status;
+
+	FOR_EACH_STRING (argument, run->request->command + 1) {
+		snprintf(rest = line, sizeof line, "%s", *argument);
+		while (left > 0 && (word = strsep(&rest, " \t\n;|&<>()'\""))) {
+			left--;
+			if (is_out_of_sight(&run->plan.blueprint.view, word, real) &&
+			    stat(real, &status) == 0 && S_ISREG(status.st_mode))
+				return put_missing(to, real, real);
+		}
+	}
+	return false;
+}
+
 static bool about_the_toolchain(const struct run *run, struct buffer *to)
 {
 	const struct command_file *program = &run->plan.program;
@@ -135,7 +154,8 @@ char *hint_for(const struct run *run, const struct stint_report *report)
 		found = about_denials(report, &text);
 	else if (report->verdict == STINT_EXIT || report->verdict == STINT_SIGNAL)
 		found = about_the_toolchain(run, &text) || about_arguments(run, &text) ||
-			about_denials(report, &text) || about_writing(run, &text);
+			about_denials(report, &text) || about_words(run, &text) ||
+			about_writing(run, &text);
 	if (!found || text.failed)
 		buffer_free(&text);
 	return (char *)text.data;
