@@ -4,6 +4,8 @@
 #include "base/common.h"
 
 #define ERROR_MAX 1024
+/* A daemon that runs is passed over in silence by one who is not yet in its group. */
+#define ADVICE_STINTD "use stintd (\"stint status\" says what that needs)"
 
 void error_format(const char *format, ...) PRINTF_LIKE(1, 2);
 int error_format_errno(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -26,7 +26,7 @@ int advise_v1_denied(const struct place *own)
 {
 	return error_set(EACCES,
 			 "You may not make cgroups in %.160s, and cgroup v1 is not delegated to "
-			 "users. Run stint with sudo, start stintd, or boot with "
+			 "users. Run stint with sudo, " ADVICE_STINTD ", or boot with "
 			 "systemd.unified_cgroup_hierarchy=1.",
 			 own->path);
 }
@@ -52,7 +52,8 @@ int advise_undelegated(const struct place *own, bool systemd)
 	return error_set(
 		EACCES,
 		"No cgroup is delegated to you, and there is no systemd session to ask. Run "
-		"stint with sudo, start stintd, or run: sudo sh -c \"cd %.*s && echo +memory +pids "
+		"stint with sudo, " ADVICE_STINTD
+		", or run: sudo sh -c \"cd %.*s && echo +memory +pids "
 		"+cpuset >cgroup.subtree_control && mkdir -p user-$(id -u)/" LEAF
 		" && chown -R $(id -u) user-$(id -u) && echo $$ >user-$(id -u)/" LEAF
 		"/cgroup.procs\"",

@@ -31,7 +31,7 @@ int attach_check(void)
 		return error_set(ECANCELED, "STINT_BPF is off. Unset it to use BPF");
 	if (geteuid() != 0)
 		return error_set(EPERM,
-				 "only root may use BPF. Run stint with sudo, or start stintd");
+				 "only root may use BPF. Run stint with sudo, or " ADVICE_STINTD);
 	if (has_own_clock())
 		return error_set(ENOTSUP, "BPF does not see this time namespace's clock. "
 					  "Run stint outside the namespace");
