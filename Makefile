@@ -143,9 +143,9 @@ $(BUILD)/lib/libstint.so.$(VERSION): $(BUILD)/obj/libstint.o src/lib/libstint.ma
 $(BUILD)/include/%: include/%
 	install -D -m644 $< $@
 
-$(BUILD)/man/%: man/%.scd
+$(BUILD)/man/%: man/%.scd man/tidy.awk
 	@mkdir -p $(@D)
-	scdoc <$< >$@
+	page=$$(scdoc <$<) && printf '%s\n' "$$page" | awk -v version=$(VERSION) -f man/tidy.awk >$@
 
 include packaging/install.mk packaging/packages.mk tests/tests.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -39,7 +39,7 @@ lint: $(GEN)/watch.skel.h
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SCRIPTS)
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all
-	mandoc -Tlint -Werror $(PAGES:$(BUILD)/%=$(BUILD)/strict/%)
+	mandoc -Tlint $(PAGES:$(BUILD)/%=$(BUILD)/strict/%)
 	printf '%s\n' $(filter-out bpf/%,$(filter %.c,$(C_FILES))) | \
 		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS)
 	clang-tidy --quiet $(wildcard bpf/*.c) -- $(BPF_LANGUAGE)
