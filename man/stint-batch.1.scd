@@ -110,8 +110,9 @@ in a buffer. So a batch that is killed, even with SIGKILL, loses only the jobs
 that were running. SIGINT, SIGTERM, SIGHUP and SIGQUIT cancel those and record
 them as *cancelled*; the same signal over a second later ends stint at once.
 
-*--resume* drops *cancelled* results and a last line that was cut off, and runs
-those jobs again, so the file has one line for each job. Every other result
+*--resume* drops *cancelled* results, each *error* of a program that never began, and
+a last line that was cut off, and runs those jobs again, so the file has one line
+for each job. Every other result
 stands, and counts in the table, the CSV file and the exit status. To repeat a
 job, remove its line: those that were *skipped* for it get their turn, and other
 dependants are repeated only if their lines go too. Jobs may be added to _jobs_

@@ -251,6 +251,16 @@ TEST(a_link_that_one_job_leaves_misleads_no_other)
 	expect_refusal("--results room/link/results", "is a link");
 }
 
+TEST(a_job_that_could_not_begin_is_tried_again)
+{
+	jobs("{'id': 'a', 'ro': 'later', 'command': ['true']}\n{'id': 'b', 'after': 'a', 'command': ['true']}\n");
+	expect_status(batch(RESUME), 1);
+	expect_equal(verdicts(file_text("results")), "a:error b:skipped ");
+	shell_ok("mkdir later");
+	expect_status(batch(RESUME), 0);
+	expect_equal(verdicts(file_text("results")), "a:ok b:ok ");
+}
+
 int main(void)
 {
 	return tests_main();

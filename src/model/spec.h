@@ -5,6 +5,8 @@
 
 #include "base/buffer.h"
 
+#define DEFAULT_PIDS 1024
+
 /* Copies a caller's struct of any size, or NULL, and checks it. Strings are not copied. */
 int spec_import(const struct stint_spec *theirs, struct stint_spec *ret);
 

@@ -4,8 +4,6 @@
 #include "box/box.h"
 #include "sandbox/command.h"
 
-#define DEFAULT_PIDS 1024
-
 struct plan {
 	struct blueprint blueprint;
 	struct stream_plan streams;

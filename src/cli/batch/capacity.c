@@ -1,12 +1,12 @@
 #include "cli/batch/capacity.h"
 
 #include "base/error.h"
-#include "cli/batch/jsonline.h"
 #include "host/allowance.h"
 #include "host/caller.h"
 #include "host/topology.h"
+#include "lib/provision.h"
 #include "model/service.h"
-#include "supervisor/plan.h"
+#include "model/spec.h"
 
 /* A quota also pays for each box's init and cgroups. */
 #define BOX_OVERHEAD (4 * MIB)
@@ -50,21 +50,15 @@ static int ask_host(struct supply *ret)
 
 static int ask_stintd(const char *service, struct supply *ret)
 {
-	AUTO_BUFFER struct buffer text = {0};
-	AUTO_JSON json_t *status = NULL;
-	json_int_t cores, boxes, queue, memory, pids;
-	int r = service_status(service, &text);
+	struct provision quota;
+	int r = provision_get(service, &quota);
 
-	if (r < 0)
-		return r;
-	status = json_loadb((const char *)text.data, text.size, 0, NULL);
-	if (json_unpack(status, "{s{sIsIsIsIsI}}", "quota", "cores", &cores, "boxes", &boxes,
-			"queue", &queue, "memory_bytes", &memory, "pids", &pids) < 0)
-		return error_set(EPROTO, "stintd at %s did not tell your quota", service);
 	/* While others have the cores, every job or its checker needs a place in the queue. */
-	*ret = (struct supply){(uint32_t)cores, (uint32_t)MIN(boxes, queue), (uint64_t)memory,
-			       .available = {(uint64_t)memory, (uint64_t)pids}};
-	return 0;
+	if (r >= 0)
+		*ret = (struct supply){quota.cores, MIN(quota.boxes, quota.queue),
+				       quota.memory_bytes,
+				       .available = {quota.memory_bytes, quota.pids}};
+	return r;
 }
 
 int capacity_init(struct capacity *capacity, const char *supervisor, uint32_t parallel,

@@ -116,6 +116,7 @@ static int recall(void *data, const json_t *result)
 		return 1;
 	/* What a job was skipped for stands on an earlier line, unless that is to be repeated. */
 	if (verdict == STINT_CANCELLED ||
+	    (verdict == STINT_ERROR && json_is_null(json_object_get(result, "wall_ns"))) ||
 	    (verdict == STINT_SKIPPED && batch->agenda.items[index].culprit == NO_INDEX))
 		return 0;
 	if (batch->agenda.items[index].ended)

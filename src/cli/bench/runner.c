@@ -16,7 +16,7 @@
 #include "base/strv.h"
 #include "cli/bench/programs.h"
 #include "cli/output.h"
-#include "lib/cache/provision.h"
+#include "lib/provision.h"
 #include "model/report.h"
 #include "model/spec.h"
 

@@ -162,7 +162,8 @@ static void put_remarks(const struct page *page, const struct stint_score *score
 		put_name(page, "", score);
 		buffer_printf(page->to, ": ");
 		text_put_escaped(page->to, score->message);
-		buffer_printf(page->to, ".\n");
+		/* No full stop, since a hint may end with a path. */
+		buffer_printf(page->to, "\n");
 	}
 	put_ignored_failures(page, score);
 	if (score->disturbed > 0) {

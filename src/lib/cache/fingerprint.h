@@ -4,7 +4,7 @@
 #include <stint/spec.h>
 
 #include "base/buffer.h"
-#include "lib/cache/provision.h"
+#include "lib/provision.h"
 
 /* What is slow to read and seldom changes. Start with zeros. */
 struct fingerprinter {

@@ -9,6 +9,7 @@ struct provision {
 	bool shared;    /* by stintd, which ignores the caller's affinity */
 	cpu_set_t cpus; /* stintd's, for jobs */
 	uint32_t cores, pids;
+	uint32_t boxes, queue; /* only if it is shared */
 	uint64_t memory_bytes;
 	uint64_t time_ns; /* the longest job; 0 for any */
 };
