@@ -98,8 +98,8 @@ cannot use stintd to:
 - list or cancel another tenant's jobs, or put a box on a core that another's
   box holds;
 - learn from a report or a timeline the names or ids of other tasks;
-- stall the daemon with a slow connection, a descriptor, a file system that hangs,
-  or a stopped init;
+- stall the daemon with a slow connection, a flood of questions, a descriptor, a file
+  system that hangs, or a stopped init;
 - forge a line of the audit log.
 
 The client does the planning, with its own rights. It reads the options, the job
@@ -113,7 +113,8 @@ This is the code to audit. The paths are in the sources.
 
 The daemon, as root
 	_src/daemon/line.c_ and _src/base/channel.c_ take at most 8 MiB, and refuse
-	descriptors. _src/daemon/peer.c_ asks the kernel who sent them.
+	descriptors, which a child closes unread (_src/daemon/undertaker.c_).
+	_src/daemon/peer.c_ asks the kernel who sent them.
 	_src/supervisor/order.c_ unpacks the order, with _src/base/buffer.c_,
 	_src/model/request.c_ and _src/model/spec.c_. The rest of _src/daemon/_ holds it
 	against the quota, queues it and logs it; _src/host/placement.c_ and
@@ -135,8 +136,8 @@ Init, while it builds the view
 	process gives up every capability before the *exec* (_src/box/program.c_).
 
 Init, from then on
-	It has only *CAP_SYS_NICE*, and only now receives the tenant's descriptors
-	(_src/box/init.c_). It still has its copy of the daemon's memory, and so the tenant
+	It keeps only *CAP_SYS_NICE*, which it raises just to become real-time. Only now does it
+	receive the tenant's descriptors (_src/box/init.c_). It still has its copy of the daemon's memory, and so the tenant
 	may signal it but not trace it.
 
 The recorder
@@ -157,12 +158,14 @@ The BPF programs
   the audit log too. A tenant's place in the queue tells it of other tenants' load.
 - A quota binds boxes. *net*, *policies* and *devices* do not bind the tenant's own
   processes, which can also use the jobs' cores and GPUs. *stintd*(8) says how to keep
-  them off the cores. The hold on a GPU orders those who ask for it, and is no barrier.
+  them off the cores. The hold on a GPU orders those who ask for it; a device's mode
+  is its real guard.
 - It does not protect a box from its own tenant, who can signal its processes, and
   whose own filter need not have the guards. Run a grader under a uid that the
   students do not have.
-- The recorder's memory and CPU time are outside the quota. Each recorder's memory is
-  bounded, and there is at most one for each box.
+- The daemon's own memory for a tenant's waiting jobs is bounded, but outside the quota.
+  Init and the recorder count in it. Files in memory that a box wrote count only
+  until stintd restarts.
 - A box does not inherit its client's cgroup, resource limits, seccomp filter or
   security label. Do not show the socket to what must stay confined by those.
 

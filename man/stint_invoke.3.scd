@@ -51,7 +51,8 @@ void stint_pending_free(stint_pending *pending);
 
 # DESCRIPTION
 
-*stint_invoke*() runs the function _name_ in a worker, on up to 1 GiB of input, and
+*stint_invoke*() runs the function _name_ in a worker, on up to *STINT_DATA_MAX*,
+1 GiB, of input, and
 waits. Any number of threads may call at once; each waits for a free worker.
 
 The timeout counts from when the worker is asked. Waiting for a worker, copying,

@@ -51,6 +51,9 @@ covers its output, and not its input or the shared buffers.
 
 ## Options
 
+*stint_invoker_new_with*() is the same with _options_, which may be NULL. Initialise
+them with *STINT_INIT(stint_invoker_options, ...)*.
+
 _kind_
 	*STINT_WORKER_SELF*, the default, is the caller's own program, which must have
 	called *stint_worker_main*(3). The box shows the libraries that it has loaded.

@@ -68,7 +68,7 @@ Failures are negative *errno* values, with a message in *stint_last_error*(3).
 
 *-EDQUOT*, *-EPERM*, *-EUSERS*, *-ESHUTDOWN*
 	From *stintd*(8): the job can never fit the quota; the quota forbids its policy,
-	a device or the network; the caller's queue is full for now; the daemon is stopping.
+	a device or the network; the caller's queue is full, or it asks too often; the daemon is stopping.
 
 Any other value comes from opening a path of the spec, from a limit that the host
 cannot enforce, or from a failed step of the set-up. The program has then not run.

@@ -22,10 +22,11 @@ to the socket may be one. Its boxes have its uid and groups, see its files, and
 lie in a cgroup that holds its quota; see *stintd.conf*(5).
 
 stintd runs as root, and needs cgroups for memory, processes and CPUs. To start
-it by socket activation, and let a user in:
+it by socket activation, which the Debian package does, and let a user in from the
+next login:
 
 ```
-sudo systemd-sysusers
+sudo systemd-sysusers && sudo systemctl daemon-reload
 sudo systemctl enable --now stintd.socket
 sudo usermod -aG stint ada
 ```
@@ -86,7 +87,8 @@ job is ended for another's sake, so *time* bounds how long one can hold a core.
 
 An invoker's worker has no end of its own. While another tenant waits, a worker
 that has had no call for a second is ended, and its next call gets a fresh one.
-One that is in use is ended once it has held its cores for longer than *time*.
+One that is in use is ended once it has held its cores for longer than *time*, if the
+waiting job needs them or the worker has a GPU.
 
 # AUDIT
 
@@ -125,8 +127,8 @@ SIGHUP
 	change only at a restart.
 
 SIGTERM, SIGINT
-	Refuse new and waiting jobs, and exit when the running ones have ended. A
-	second signal cancels those. The unit kills them after 5 minutes.
+	Refuse new and waiting jobs, and exit when the running ones and their checkers
+	have ended. A second signal cancels those. The unit kills them after 5 minutes.
 
 SIGKILL
 	Every box dies, and its client is told. The next start removes the cgroups.
@@ -136,7 +138,12 @@ SIGKILL
 A client that disconnects loses its box. One that has not finished its question
 after 10 seconds is dropped. A question may take 8 MiB, and all of a tenant's
 16 MiB. A tenant may have *boxes* + *queue* + 64 connections. A client with
-another version of the protocol is refused.
+another version of the protocol is refused. So is a uid from _/etc/subuid_, since
+one user has thousands of those.
+
+Questions that start no job may take a fifth of stintd's time for each tenant, after
+a burst; more are refused for a second. While over 16 of a tenant's boxes have been
+killed and have not died, as when it traces them, its next jobs wait.
 
 A tenant can stop its box's init, or make it wait on a file system of its own.
 stintd then kills the box 30 seconds after its time limit, or 2 seconds after it

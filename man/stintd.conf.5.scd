@@ -74,7 +74,8 @@ waits.
 	Jobs that wait. One more is refused. Default: 1024.
 
 *time* = _DURATION_
-	The longest wall time of a job, and the limit of a job that names none.
+	The longest wall time of a job, and the limit of a job that names none. A
+	*--cpu-time* above this times *cores* is refused.
 	Default: *1h*.
 
 *policies* = _LIST_
@@ -84,8 +85,8 @@ waits.
 
 *devices* = _LIST_
 	What *--device* and *--gpu* may show: absolute paths, with the patterns of
-	*glob*(7). The tenant's uid must be able to open the device too. Default:
-	*any*.
+	*glob*(7). The tenant's uid must be able to open the device too, and that is
+	the real guard, since this key binds only boxes. Default: *any*.
 
 *net* = *yes*|*no*
 	Whether *--net* is allowed. Also *true*, *on* and *1*, or *false*, *off* and
