@@ -113,6 +113,7 @@ TEST(a_thread_and_its_buffer_are_on_one_node)
 
 #include "manual/stint_host.3-1"
 
+	/* NOLINTNEXTLINE(readability-misleading-indentation): the page has no margin. */
 	if (!buffer)
 		fail_with("%s", stint_last_error());
 	memset(buffer, 1, size);
