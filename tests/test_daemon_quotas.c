@@ -7,6 +7,12 @@ static int64_t first_cpu(const struct run *run)
 	return json_integer_value(json_array_get(field(run, "placement.cpus"), 0));
 }
 
+/* A partition takes it out of this process's own affinity. */
+static int job_cpu(void)
+{
+	return atoi(string(status_as(0), "cpus"));
+}
+
 static void need_job_cores(int count)
 {
 	skip_unless(json_array_size(field(box_as(0, "--cores all true"), "placement.cpus")) >=
@@ -235,7 +241,7 @@ TEST(a_tenant_shares_a_core_with_itself_and_never_with_another)
 	second = box_as(ADA, "true");
 	expect_true(!boolean(second, "placement.exclusive"));
 	stranger = waiter_as(BEN, "true");
-	waiter_as(BEN, format("--cpuset %d true", last_cpu()));
+	waiter_as(BEN, format("--cpuset %d true", job_cpu()));
 	expect_true(!boolean(terminate(first), "placement.exclusive"));
 	expect_true(boolean(finish(stranger), "placement.exclusive"));
 	expect_at_least(number(stranger, "started_ns"),
@@ -259,7 +265,7 @@ TEST(a_cpu_that_is_not_for_jobs_is_refused)
 	need_cores(2);
 	daemon_start_on_one_core("");
 	expect_refused_as(ADA, "--cpuset 0", "0");
-	assert_int_equal(first_cpu(box_as(ADA, "true")), last_cpu());
+	assert_int_equal(first_cpu(box_as(ADA, "true")), job_cpu());
 }
 
 int main(int argc, char **argv)
