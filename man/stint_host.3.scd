@@ -161,11 +161,13 @@ calls still succeed for a caller that has only one node.
 Keep a thread and its buffer on one node:
 
 ```
-void *buffer = NULL;
+void *buffer;
 
 if (stint_thread_set_node(node) < 0 ||
-    stint_memory_alloc(size, 4096, node, &buffer) < 0)
+    stint_memory_alloc(size, 4096, node, &buffer) < 0) {
 	fprintf(stderr, "%s\\n", stint_last_error());
+	exit(1);
+}
 ```
 
 # SEE ALSO

@@ -113,9 +113,6 @@ TEST(a_thread_and_its_buffer_are_on_one_node)
 
 #include "manual/stint_host.3-1"
 
-	/* NOLINTNEXTLINE(readability-misleading-indentation): the page has no margin. */
-	if (!buffer)
-		fail_with("%s", stint_last_error());
 	memset(buffer, 1, size);
 	assert_int_equal(stint_memory_node(buffer), node);
 	stint_memory_free(buffer);
