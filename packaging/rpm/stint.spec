@@ -119,7 +119,7 @@ fi
 
 %files
 %license LICENSE
-%doc README.md docs
+%doc CHANGELOG.md README.md SECURITY.md docs
 %{_bindir}/stint
 %{_prefix}/libexec/stint
 %{_prefix}/lib/tmpfiles.d/stint.conf
