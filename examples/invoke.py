@@ -29,7 +29,7 @@ class Result(Structure):
     _fields_ = [("size", c_size_t), ("verdict", c_int), ("data", c_void_p), ("data_size", c_size_t),
                 ("message", c_char_p), ("exit_code", c_int), ("signal", c_int),
                 ("wall_ns", c_int64), ("function_ns", c_int64), ("stated_ns", c_int64),
-                ("cpu_ns", c_int64), ("sched", c_int64 * 8), ("storage", c_void_p)]
+                ("cpu_ns", c_int64), ("sched", c_int64 * 12), ("storage", c_void_p)]
 
 
 def check(status: int) -> None:

@@ -88,6 +88,16 @@ TEST(user_and_system_time_are_told_apart)
 	expect_at_least(number(calling, "system_ns"), number(calling, "user_ns"));
 }
 
+TEST(without_bpf_the_killing_adds_no_more_cpu_time_than_there_was_time)
+{
+	need_cgroup("memory");
+	shell("STINT_BPF=off $STINT run --report report -t 60ms -m 512M $PAYLOAD hog 4096 0");
+	const json_t *report = json_file("report");
+
+	expect_between(json_integer_value(json_object_get(report, "cpu_ns")), 1,
+		       json_integer_value(json_object_get(report, "wall_ns")));
+}
+
 TEST(a_sleeper_is_blocked)
 {
 	need_bpf();

@@ -36,6 +36,17 @@ static void set_cpu_time(struct group_usage *usage, int64_t total)
 	usage->user_ns = total - usage->system_ns;
 }
 
+/* The cgroup also counts the killing. Without a sandbox, a program may take more CPUs. */
+static int64_t most_cpu_ns(const struct init *init)
+{
+	const struct outcome *outcome = &init->page->outcome;
+
+	if (!init->blueprint.view.sandboxed || outcome->ended_ns < outcome->started_ns)
+		return INT64_MAX;
+	return (int64_t)(outcome->ended_ns - outcome->started_ns) *
+	       CPU_COUNT(&init->page->launch.cpus);
+}
+
 static void gather_times(struct init *init)
 {
 	struct page *page = init->page;
@@ -53,7 +64,8 @@ static void gather_times(struct init *init)
 	if (watched.cpu_ns >= 0)
 		set_cpu_time(usage, watched.cpu_ns);
 	else if (usage->cpu_ns >= 0)
-		set_cpu_time(usage, MAX(usage->cpu_ns - MAX(init->setup_cpu_ns, 0), 0));
+		set_cpu_time(usage, MIN(MAX(usage->cpu_ns - MAX(init->setup_cpu_ns, 0), 0),
+					most_cpu_ns(init)));
 }
 
 /* Samples see the sum of a tree, and the kernel's own peak sees the briefest moment of a process.

@@ -166,6 +166,19 @@ static int check_cgroups(const struct cgroups_support *support)
 	return 0;
 }
 
+/* Else other processes may run on the rest of a job's core. */
+static bool has_whole_cores(const struct daemon *daemon)
+{
+	const struct topology_cpu *cpus = daemon->topology.cpus;
+
+	for (size_t i = 1; i < daemon->topology.cpu_count; i++)
+		if (cpus[i].core == cpus[i - 1].core &&
+		    !CPU_ISSET(cpus[i].id, &daemon->cpus) !=
+			    !CPU_ISSET(cpus[i - 1].id, &daemon->cpus))
+			return false;
+	return true;
+}
+
 /* It also fills the caches, so that no tenant waits for that. */
 static int probe_host(struct daemon *daemon)
 {
@@ -194,7 +207,7 @@ static int open_daemon(struct daemon *daemon)
 	    ((r = nest_open(daemon->yard.cgroups, &daemon->partition)) < 0 ||
 	     (r = nest_reserve(&daemon->partition, &daemon->cpus)) < 0))
 		return r;
-	daemon->reserved = r > 0;
+	daemon->reserved = r > 0 && has_whole_cores(daemon);
 	grants_keep_off(daemon, &daemon->cpus);
 	return 0;
 }
