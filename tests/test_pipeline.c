@@ -439,7 +439,7 @@ TEST(lent_descriptors_are_the_callers_own)
 	rig_start(rig, invoker);
 	assert_int_equal(drain(rig, NULL), 0);
 	/* The worker has taken the rights from the directory that it was lent. */
-	assert_int_equal(chmod(getenv("PWD"), 0700), 0);
+	assert_int_equal(chmod(getenv("PWD") ?: ".", 0700), 0);
 	assert_int_equal(rig->verdicts[0], STINT_OK);
 	assert_int_equal(rig->verdicts[2], STINT_OK);
 	assert_int_equal(file_size("file"), 0);

@@ -49,7 +49,7 @@ static bool may_share(const struct round *round, const struct booking *booking, 
 	const struct core *core = &round->daemon->cores[id];
 	const bool young = core->founder && clock_now() - core->founder->since_ns < COMPANY_TIME;
 
-	if (core->tenant != booking->tenant || booking->placement.exclusive)
+	if (!core->tenant || core->tenant != booking->tenant || booking->placement.exclusive)
 		return false;
 	/* Anywhere but beside its program, it could keep a core from ever draining. */
 	if (booking->accompanies)
@@ -78,10 +78,10 @@ static uint32_t load_of(const struct round *round, const struct booking *booking
 		return load;
 	/* Waiting for a core of its own would bring a sharer no further one. */
 	if (CPU_ISSET(id, &round->reserved) ||
-	    (core->tenant == tenant && !booking->placement.exclusive))
+	    (core->tenant && core->tenant == tenant && !booking->placement.exclusive))
 		return LOAD_RESERVED;
 	if (core->tenant || round->overtaking ||
-	    (booking->accompanies && booking->tenant->cores > 0 && others_have_queues(tenant)) ||
+	    (booking->accompanies && tenant->cores > 0 && others_have_queues(tenant)) ||
 	    tenant->cores + booking->placement.wanted > tenant->quota.cores)
 		return LOAD_CLOSED + load;
 	return 0;

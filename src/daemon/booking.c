@@ -30,8 +30,10 @@ static void on_done(void *data, const struct run *run, int result, struct stint_
 	struct tenant *tenant = booking->tenant;
 
 	if (result >= 0 && booking->overdue && report->verdict == STINT_CANCELLED)
-report_decide(report, STINT_CANCELLED, report->exit_status, "stintd ended the worker: others wait, and it has had its cores for your quota's time");
-status_audit(booking, result, report);
+		report_decide(
+			report, STINT_CANCELLED, report->exit_status,
+			"stintd ended the worker: others wait, and it has had its cores for your quota's time");
+	status_audit(booking, result, report);
 	if (result < 0)
 		line_refuse(booking->line, result);
 	else
@@ -237,13 +239,14 @@ static void press_worker(struct booking *booking, uint64_t now)
 		return;
 	}
 	booking->grant->seat = 0;
-booking->overdue = true;
+	booking->overdue = true;
 	booking_cancel(booking);
 }
 
 void bookings_tick(struct tenant *tenant)
 {
-	const bool pressed = tenant->daemon->draining || tenant->queue_length > 0 || arbiter_others_wait(tenant);
+	const bool pressed =
+		tenant->daemon->draining || tenant->queue_length > 0 || arbiter_others_wait(tenant);
 	struct booking *next = TAILQ_FIRST(&tenant->running), *booking;
 	const uint64_t now = clock_now();
 

@@ -93,7 +93,7 @@ struct booking {
 	cpu_set_t beside; /* that job's cores */
 	bool follows;     /* it is the checker of a job that has just ended */
 	bool overdue;
-uint64_t told_place;
+	uint64_t told_place;
 	uint64_t give_up_ns;
 };
 
@@ -154,7 +154,8 @@ void tenant_free(struct tenant *tenant);
 
 /* line.c */
 
-void lines_accept(void *daemon);
+/* `data` is the daemon. */
+void lines_accept(void *data);
 /* Sends what the client may miss. Gives whether it did. */
 bool line_tell(const struct line *line, enum service_message type, uint64_t value,
 	       bool unless_unread);

@@ -13,9 +13,10 @@ static const char *name_or_variable(const char *name)
 /* A socket that is left over, or another's to use, does not count. */
 static bool system_is_reachable(void)
 {
-	AUTO_CLOSE int probe = -1;
+	AUTO_CLOSE int probe =
+		access(SERVICE_SOCKET, W_OK) == 0 ? service_connect(SERVICE_SOCKET) : -1;
 
-	return access(SERVICE_SOCKET, W_OK) == 0 && (probe = service_connect(SERVICE_SOCKET)) >= 0;
+	return probe >= 0;
 }
 
 int service_choose(const char *name, const char **ret)

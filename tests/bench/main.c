@@ -67,6 +67,8 @@ static void make_scratch(void)
 	scratch_path = folder;
 	setenv("STINT_RUNTIME_DIR", text_of("%s/runtime", folder), 1);
 
+	setenv("STINT_SUPERVISOR", "private", 1);
+
 	/* Each peer runs the spinner under another uid. */
 	trace_path = text_of("%s/share/trace", folder);
 	fd = open(trace_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -85,6 +87,7 @@ static bool run_apart(void (*function)(void))
 
 	if (pid == 0) {
 		signal(SIGINT, SIG_DFL);
+		signal(SIGTERM, SIG_DFL);
 		function();
 		_exit(0);
 	}
@@ -121,6 +124,7 @@ int main(int argc, char **argv)
 		find_section(argv[i]);
 	setlinebuf(stdout);
 	signal(SIGINT, SIG_IGN);
+	signal(SIGTERM, SIG_IGN);
 	find_programs();
 	make_scratch();
 	peers_set_up();

@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.command = (char *[]){text, NULL},
 		.message = text,
 		.hint = text,
-		.placement = {(int[]){0, 1}, 2, (int[]){0}, 1, true},
+		.placement = {(int[]){0, 1}, 2, (int[]){0}, 1, true, false},
 		.denied = (struct stint_denial[]){{"ptrace", 2}},
 		.denied_count = 1,
 	};

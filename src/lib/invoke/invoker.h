@@ -74,7 +74,7 @@ struct stint_invoker {
 
 	int supervisor;
 	char supervisor_name[PATH_MAX]; /* empty without workers */
-	int tenancy; /* the seats keep their cores until this is shut down */
+	int tenancy;                    /* the seats keep their cores until this is shut down */
 	struct message request;
 	char *program; /* the caller's own file, where workers are made from that */
 	struct stat program_status;
