@@ -2,7 +2,7 @@
 .PHONY: check check-sanitized tests bench lint format
 
 # tests/test_*.c use stint from outside. tests/unit/test_*.c call its internal functions.
-TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c tests/unit/test_*.c))
+TESTS := $(filter-out $(EXCEPT),$(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c tests/unit/test_*.c)))
 PAYLOAD := $(BUILD)/tests/payload
 USE_LIBRARY = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lstint
 CMOCKA = $(shell $(PKG_CONFIG) --libs cmocka)
@@ -25,10 +25,11 @@ tests: all $(TESTS) $(PAYLOAD)
 check: tests
 	STINT_TEST_SOURCE='$(CURDIR)' tests/run $(TESTS)
 
-# With fewer repeats, and more patience.
+# With fewer repeats, and more patience. What mostly runs other programs is left out.
 check-sanitized:
 	STINT_TEST_SLOWNESS=5 $(MAKE) BUILD=$(BUILD)/sanitized \
-		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' check
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' \
+		EXCEPT='%/test_programs %/test_install %/test_batch_examples %/test_manual_examples' check
 
 include $(wildcard tests/*/*.mk)
 
