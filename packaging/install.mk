@@ -1,6 +1,9 @@
 # `make install` and `make uninstall`.
 .PHONY: install uninstall
 
+# For packaging/install-deps.
+deps: export GOALS := $(filter-out deps,$(MAKECMDGOALS))
+
 # Outside /usr the dynamic linker would not find the library by itself.
 RPATH := $(if $(filter /usr,$(PREFIX)),,-Wl,-rpath,$${libdir})
 
