@@ -66,8 +66,9 @@ tells when they did. There are two ways to keep them off, on cgroup v2:
 
 - The drop-in _examples/keep-off-job-cores.conf_ confines login sessions.
 - If *cores* leaves some CPUs out, stintd asks the kernel for a cpuset
-  partition. Where it gets one, _placement.reserved_ is true in reports. That is
-  so if stintd starts in the root cgroup, or, from Linux 6.7 on, if each cgroup
+  partition. Where it gets one, and *cores* splits no physical core,
+  _placement.reserved_ is true in reports. stintd gets one if it starts in the
+  root cgroup, or, from Linux 6.7 on, if each cgroup
   above it lists the CPUs in _cpuset.cpus.exclusive_.
 
 For the second, with *cores = 2-15*, run *systemctl edit stintd* and add:
@@ -85,8 +86,8 @@ told its place. Tenants take turns, and each one's jobs start in order. A job
 that needs several cores keeps later jobs off them while they drain. No running
 job is ended for another's sake, so *time* bounds how long one can hold a core.
 
-An invoker's worker has no end of its own. While another tenant waits, a worker
-that has had no call for a second is ended, and its next call gets a fresh one.
+An invoker's worker has no end of its own. While any job waits, its own tenant's too, a
+worker that has had no call for a second is ended, and its next call gets a fresh one.
 One that is in use is ended once it has held its cores for longer than *time*, if the
 waiting job needs them or the worker has a GPU.
 
