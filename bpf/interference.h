@@ -6,8 +6,9 @@
 
 #define THREADS_PER_CORE_MAX 8
 /*
- * A soft interrupt that follows a hard one so closely was raised by it. Any other is work that the
- * member asked for, such as sending to the loopback.
+ * A soft interrupt that follows a hard one so closely was raised by it. So were those of the
+ * same pass, whose numbers rise. Any other is work that the member asked for, such as sending to
+ * the loopback.
  */
 #define SOFT_FOLLOWS_NS 10000
 
@@ -20,7 +21,7 @@ static __always_inline struct seat *taken_seat(void)
 	return seat && seat->cgroup_id ? seat : NULL;
 }
 
-static __always_inline void interrupt_begin(bool soft)
+static __always_inline void interrupt_begin(bool soft, __u32 number)
 {
 	struct seat *seat = taken_seat();
 	__s64 now;
@@ -28,10 +29,13 @@ static __always_inline void interrupt_begin(bool soft)
 	if (!seat)
 		return;
 	now = bpf_ktime_get_ns();
-	if (!soft)
+	if (!soft) {
 		seat->hard_since = now;
-	else if (now - seat->interrupted_until < SOFT_FOLLOWS_NS)
+		seat->next_soft = 0;
+	} else if (number >= seat->next_soft && now - seat->interrupted_until < SOFT_FOLLOWS_NS) {
 		seat->soft_since = now;
+		seat->next_soft = number + 1;
+	}
 }
 
 static __always_inline void interrupt_end(bool soft)

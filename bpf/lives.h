@@ -81,7 +81,6 @@ static __always_inline void tell_life(void *context, struct watch_slot *box,
 		__sync_fetch_and_add(&box->lost_events, 1);
 }
 
-/* A thread that does not count as running got its CPU unseen. */
 static __always_inline void tell_turn(void *context, struct watch_slot *box, struct thread *thread,
 				      __s64 now)
 {
@@ -90,7 +89,7 @@ static __always_inline void tell_turn(void *context, struct watch_slot *box, str
 	if (!(box->recorded & RECORD_TRACE))
 		return;
 	turn->head.at = now;
-	if (thread->state != THREAD_RUNNING || !emit(context, box, turn, sizeof *turn))
+	if (!emit(context, box, turn, sizeof *turn))
 		__sync_fetch_and_add(&box->lost_events, 1);
 	turn->slept = turn->woke = turn->began = now;
 	turn->foreign = 0;

@@ -35,6 +35,7 @@ struct seat {
 
 	/* For interference.h. */
 	__s64 hard_since, soft_since, interrupted_until;
+	__u32 next_soft;
 	__s64 settled;
 	__u32 sibling; /* the next CPU of its core, in a circle */
 };

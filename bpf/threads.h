@@ -107,6 +107,8 @@ static __noinline void thread_catch_up(struct thread *thread, const struct task_
 		return;
 	unseen = task->se.sum_exec_runtime - thread->runtime;
 	thread->runtime += unseen;
+	thread->turn.began = max(now - max(unseen, 0), thread->since);
+	thread->turn.woke = thread->state == THREAD_WAITING ? thread->since : thread->turn.began;
 	if (unseen > 0 && box_clock(box, now) > thread->since) {
 		__sync_fetch_and_add(&box->cpu, unseen);
 		thread->since += unseen;

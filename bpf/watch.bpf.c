@@ -176,9 +176,9 @@ int BPF_PROG(on_teardown, struct task_struct *task)
 
 #define INTERRUPT_HOOKS(name, soft)                                                                \
 	SEC("tp_btf/" #name "_entry")                                                              \
-	int on_##name##_entry(__attribute__((unused)) void *context)                               \
+	int on_##name##_entry(const __u64 *arguments)                                              \
 	{                                                                                          \
-		interrupt_begin(soft);                                                             \
+		interrupt_begin(soft, arguments[0]);                                               \
 		return 0;                                                                          \
 	}                                                                                          \
 	SEC("tp_btf/" #name "_exit")                                                               \

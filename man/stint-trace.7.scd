@@ -176,7 +176,7 @@ Output
 	1 GiB a file.
 
 Events and samples are lost if the recorder gets no CPU for a tenth of a second
-or more, and now and then the kernel skips a hook. The report counts them. The
+or more. The report counts them. The
 recorder keeps off the box's CPUs if the caller has others, and otherwise shows
 among the *other tasks*. Under *stintd*(8) its memory counts in the tenant's
 quota, and it has only the box's CPUs unless some are kept from jobs.

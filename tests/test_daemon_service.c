@@ -56,6 +56,7 @@ TEST(cancel_ends_the_callers_jobs_and_roots_any)
 TEST(status_and_cancel_name_what_is_wrong)
 {
 	expect_contains(shell("$STINT status --supervisor ./absent")->err, "cannot reach stintd");
+	expect_contains(shell("$STINT status --supervisor ./absent")->err, "stintd.socket");
 	expect_contains(shell("$STINT status --supervisor private")->err, "private");
 	expect_contains(shell("$STINT cancel --supervisor ./absent")->err, "no job given");
 	expect_contains(shell("$STINT cancel --supervisor ./absent 4294967297-1")->err,

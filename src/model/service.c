@@ -45,7 +45,7 @@ static int explain_unreachable(const char *path)
 		code, "cannot reach stintd at %s: %s. %s", path, strerror(code),
 		code == EACCES
 			? "Join the socket's group, which is stint in the packages, and log in again"
-			: "Start it, or use --supervisor private");
+			: "Start it with \"sudo systemctl enable --now stintd.socket\", from the package stint-daemon, or see stintd(8). Jobs run without it under --supervisor private");
 }
 
 int service_address(const char *path, struct sockaddr_un *ret)
