@@ -193,7 +193,8 @@ static void put_processor(struct buffer *to, const struct stint_report *report)
 	put_count(&counters, "instructions", report->counters.instructions);
 	put_count(&counters, "cache misses", report->counters.cache_misses);
 	put_count(&counters, "branch misses", report->counters.branch_misses);
-	put_word(&clock, frequency->governor, *frequency->governor);
+	if (*frequency->governor)
+		text_put_escaped(next_item(&clock), frequency->governor);
 	put_word(&clock, frequency->turbo ? "turbo on" : "turbo off", frequency->turbo >= 0);
 }
 

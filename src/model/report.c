@@ -275,14 +275,29 @@ static void unpack_denials(struct reader *from, struct stint_report *report)
 		check_name(from, report->denied[i].name, sizeof report->denied[i].name);
 }
 
+/* So that sums and multiples of them do not overflow. */
+static void check_figures(struct reader *from, const void *numbers, size_t size)
+{
+	for (size_t at = 0; at < size; at += sizeof(int64_t)) {
+		int64_t number;
+
+		memcpy(&number, (const char *)numbers + at, sizeof number);
+		from->failed |= number < STINT_UNKNOWN || number > INT64_MAX / 64;
+	}
+}
+
 static struct stint_life *unpack_lives(struct reader *from, size_t *ret_count)
 {
 	struct stint_life *lives;
 
 	*ret_count = (size_t)unpack_within(from, 0, INT_MAX);
 	lives = unpack_array(from, *ret_count, sizeof *lives);
-	for (size_t i = 0; lives && i < *ret_count; i++)
+	for (size_t i = 0; lives && i < *ret_count; i++) {
 		check_name(from, lives[i].name, sizeof lives[i].name);
+		check_figures(from, (int64_t[]){lives[i].born_ns, lives[i].life_ns},
+			      2 * sizeof(int64_t));
+		check_figures(from, &lives[i].account, sizeof lives[i].account);
+	}
 	return lives;
 }
 
@@ -301,6 +316,7 @@ static void unpack_own(struct reader *from, struct stint_report *report)
 	report->processes = unpack_lives(from, &report->process_count);
 	report->threads = unpack_lives(from, &report->thread_count);
 	reader_copy(from, &report->total, sizeof report->total);
+	check_figures(from, &report->total, sizeof report->total);
 	reader_copy(from, report->frequency.governor, sizeof report->frequency.governor);
 	check_name(from, report->frequency.governor, sizeof report->frequency.governor);
 	report->recording.note = unpack_text(from);

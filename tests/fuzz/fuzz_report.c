@@ -37,6 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *text = fuzz_text(data, size);
 	AUTO_BUFFER struct buffer valid = {0};
+	struct stint_life lives[2] = {{.name = "a", .account.latency = {1, 2}}};
 	const struct stint_report report = {
 		.verdict = STINT_EXIT,
 		.command = (char *[]){text, NULL},
@@ -45,6 +46,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.placement = {(int[]){0, 1}, 2, (int[]){0}, 1, true, false},
 		.denied = (struct stint_denial[]){{"ptrace", 2}},
 		.denied_count = 1,
+		.processes = lives,
+		.threads = lives,
+		.process_count = 1,
+		.thread_count = 2,
 	};
 
 	report_pack(&report, &valid);
