@@ -48,10 +48,10 @@ void calls_serve(int argc, char **argv)
 static void call(struct rig *rig, const char *name, size_t size, uint64_t timeout_ns,
 		 enum stint_verdict verdict)
 {
-	const struct stint_invocation invocation =
-		STINT_INIT(stint_invocation, .name = name, .input = size ? rig->input : NULL,
-			   .input_size = size, .timeout_ns = timeout_ns,
-			   .output = size ? rig->output : NULL, .output_capacity = size);
+	const struct stint_invocation invocation = STINT_INIT(
+		stint_invocation, .name = name, .input = size ? rig->input : NULL,
+		.input_size = size, .timeout_ns = timeout_ns, .output = size ? rig->output : NULL,
+		.output_capacity = rig->output ? size : 0);
 	struct stint_result result = STINT_INIT(stint_result);
 
 	if (stint_invoke_with(rig->invoker, &invocation, &result) < 0)
@@ -120,21 +120,36 @@ static void measure_pace(struct rig *rig, const struct pace *pace)
 }
 
 /* From just before the call, which is a little earlier than its deadline counts from. */
+static double time_recovery(struct rig *rig, uint64_t *ret_deadline)
+{
+	sleep_for(20 * MS);
+	/* A worker finds a function at its first call, which must not count here. */
+	call(rig, "hang", 0, TIMEOUT, STINT_OK);
+	call(rig, "nothing", MIB, TIMEOUT, STINT_OK);
+	*ret_deadline = clock_now() + SHORT_TIMEOUT;
+	call(rig, "hang", sizeof(uint64_t), SHORT_TIMEOUT, STINT_TIME);
+	call(rig, "nothing", 0, TIMEOUT, STINT_OK);
+	return (double)(clock_now() - *ret_deadline);
+}
+
+static void print_recovery(const char *name, struct samples *ours, struct samples *theirs)
+{
+	print_row(&(struct row){name, ours->count, median(ours), "baseline", median(theirs),
+				"<= 500 us", median(ours) <= 500 * US});
+}
+
+/* With its output in a shared buffer, a call returns only when its worker can write no more. */
 static void measure_deadlines(struct rig *rig)
 {
-	struct samples late = {0}, ours = {0}, theirs = {0};
+	struct samples late = {0}, plain = {0}, shared = {0}, theirs = {0};
+	struct rig unshared = *rig;
 
+	unshared.output = NULL;
 	for (int i = 0; i < 300; i++) {
 		uint64_t deadline;
 
-		sleep_for(20 * MS);
-		/* A worker finds a function at its first call, which must not count here. */
-		call(rig, "hang", 0, TIMEOUT, STINT_OK);
-		call(rig, "nothing", MIB, TIMEOUT, STINT_OK);
-		deadline = clock_now() + SHORT_TIMEOUT;
-		call(rig, "hang", sizeof(uint64_t), SHORT_TIMEOUT, STINT_TIME);
-		call(rig, "nothing", 0, TIMEOUT, STINT_OK);
-		samples_add(&ours, (double)(clock_now() - deadline));
+		samples_add(&plain, time_recovery(&unshared, &deadline));
+		samples_add(&shared, time_recovery(rig, &deadline));
 		sleep_for(MS);
 		samples_add(&late, (double)(int64_t)(*(volatile uint64_t *)rig->output - deadline));
 		if (i % 10 == 0) {
@@ -145,9 +160,8 @@ static void measure_deadlines(struct rig *rig)
 			samples_add(&theirs, (double)(clock_now() - deadline));
 		}
 	}
-	print_row(&(struct row){"deadline to the next result", ours.count, median(&ours),
-				"baseline", median(&theirs), "<= 500 us",
-				median(&ours) <= 500 * US});
+	print_recovery("deadline to the next result", &plain, &theirs);
+	print_recovery("the same, with shared output", &shared, &theirs);
 	print_row(&(struct row){"last instant past it, p99", late.count, percentile(&late, 99), "",
 				NAN, "<= 50 us", percentile(&late, 99) <= 50 * US});
 }
