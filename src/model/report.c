@@ -282,7 +282,7 @@ static void check_figures(struct reader *from, const void *numbers, size_t size)
 		int64_t number;
 
 		memcpy(&number, (const char *)numbers + at, sizeof number);
-		from->failed |= number < STINT_UNKNOWN || number > INT64_MAX / 64;
+		from->failed |= number < INT64_MIN / 64 || number > INT64_MAX / 64;
 	}
 }
 

@@ -61,7 +61,9 @@ static struct stint_life life_of(const struct ledger_entry *entry, int64_t start
 		.pid = entry->pid,
 		.tid = entry->tid,
 		.parent = entry->parent,
-		.born_ns = entry->born - started_ns,
+		/* A run can be cancelled just before its exec, and its clock then stands before its
+		   start. */
+		.born_ns = MAX(entry->born - started_ns, 0),
 		.life_ns = MAX(entry->died - entry->born, 0),
 		.account = settle(&entry->account),
 	};
