@@ -315,6 +315,7 @@ static void unpack_own(struct reader *from, struct stint_report *report)
 	report->placement.nodes = unpack_members(from, &report->placement.node_count);
 	report->processes = unpack_lives(from, &report->process_count);
 	report->threads = unpack_lives(from, &report->thread_count);
+	from->failed |= report->process_count > report->thread_count;
 	reader_copy(from, &report->total, sizeof report->total);
 	check_figures(from, &report->total, sizeof report->total);
 	reader_copy(from, report->frequency.governor, sizeof report->frequency.governor);
