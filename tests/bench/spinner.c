@@ -93,6 +93,8 @@ static void start_echo(void)
 	if (pipe(there) < 0 || pipe(back) < 0)
 		err(1, "pipe");
 	if (fork() == 0) {
+		/* Or outside a box it would outlive its parent. */
+		close(there[1]);
 		while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1)
 			;
 		_exit(0);
