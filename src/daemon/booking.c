@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/strv.h"
 #include "daemon/daemon.h"
+#include "model/defaults.h"
 #include "model/report.h"
 
 /* Init holds the limits. These are for one that its tenant has stopped, or made wait for ever. */
@@ -156,9 +157,11 @@ void booking_open(struct line *line, size_t offset)
 
 static void fill_in_defaults(struct stint_spec *spec, const struct quota *quota)
 {
-	spec->time_ns = MIN(spec_wall_limit(spec) ?: NEVER, quota->time_ns);
-	/* Below the quota, so that one box that forks without end leaves room for the next. */
-	spec->pids = spec->pids ?: MAX(MIN(DEFAULT_PIDS, quota->pids / 2), 1);
+	const struct stint_spec whole = defaults_apply(
+		*spec, (struct means){.pids = quota->pids, .time_ns = quota->time_ns});
+
+	spec->time_ns = whole.time_ns;
+	spec->pids = whole.pids;
 }
 
 static uint64_t patience_for_recorder(const struct stint_spec *spec)

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "host/allowance.h"
 #include "model/service.h"
-#include "model/spec.h"
 
 static int ask_stintd(const char *socket, struct provision *ret)
 {
@@ -45,13 +44,4 @@ int provision_get(const char *supervisor, struct provision *ret)
 	*ret = (struct provision){
 		.cores = STINT_CORES_ALL, .pids = UINT32_MAX, .memory_bytes = memory.total_bytes};
 	return 0;
-}
-
-void provision_complete(const struct provision *provision, struct stint_spec *spec)
-{
-	spec->time_ns = spec_wall_limit(spec) ?: provision->time_ns;
-	spec->memory_bytes =
-		spec->memory_bytes ?: provision->memory_bytes / 2 / MAX(spec->parallel, 1);
-	spec->disk_bytes = spec->disk_bytes ?: spec->memory_bytes;
-	spec->pids = spec->pids ?: MIN(DEFAULT_PIDS, provision->pids / 2);
 }

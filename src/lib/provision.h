@@ -16,6 +16,3 @@ struct provision {
 
 /* Takes a name as struct stint_options has it. */
 int provision_get(const char *supervisor, struct provision *ret);
-
-/* Fills in the limits that a box gets where its spec has none. */
-void provision_complete(const struct provision *provision, struct stint_spec *spec);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/strv.h"
+#include "model/defaults.h"
 #include "model/policy.h"
 #include "sandbox/gpu.h"
 
@@ -103,6 +104,8 @@ int plan_limits(const struct request *request, const struct yard *yard, struct p
 {
 	const struct cgroups_support *support = cgroups_support(yard->cgroups);
 	const struct stint_spec *spec = &request->spec;
+	const struct stint_spec whole =
+		defaults_apply(*spec, (struct means){.memory_bytes = support->memory_bytes});
 	struct stint_enforced_by *by = &plan->enforced_by;
 	struct terms *terms = &plan->terms;
 
@@ -129,10 +132,9 @@ int plan_limits(const struct request *request, const struct yard *yard, struct p
 					 ? "it knows a box by its cgroup2 directory. Mount cgroup2"
 					 : support->tree.why_not);
 
-	terms->limits.memory_bytes =
-		spec->memory_bytes ?: support->memory_bytes / 2 / MAX(spec->parallel, 1);
-	terms->limits.pids = spec->pids ?: DEFAULT_PIDS;
-	terms->disk_bytes = spec->disk_bytes ?: terms->limits.memory_bytes;
+	terms->limits.memory_bytes = whole.memory_bytes;
+	terms->limits.pids = whole.pids;
+	terms->disk_bytes = whole.disk_bytes;
 	terms->memory_by = by->memory;
 	terms->stack_bytes = spec->stack_bytes;
 	terms->counters = spec->counters;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "lib/join/join.h"
+#include "model/defaults.h"
 #include "model/spec.h"
 
 /* It tells a join rule that calls the cache from another thread that does. */
@@ -85,6 +86,7 @@ static int check_length(const char *what, const char *text)
 static int make_address(struct fingerprinter *known, const struct stint_cache_key *key,
 			struct cache_address *ret)
 {
+	const struct provision *provision = &known->provision;
 	int r;
 
 	if (!key || key->size < sizeof *key)
@@ -98,10 +100,11 @@ static int make_address(struct fingerprinter *known, const struct stint_cache_ke
 	ret->key = key->key ?: "";
 	ret->name = key->name ?: "";
 	ret->code = key->code ?: "";
-	ret->spec.time_ns = key->timeout_ns ?: ret->spec.time_ns;
 	r = fingerprint_make(known, &ret->spec, key->device, &ret->fingerprint);
 	/* Only now: a default varies with where the caller runs, and a success does not. */
-	provision_complete(&known->provision, &ret->spec);
+	ret->spec = defaults_apply(ret->spec, (struct means){provision->memory_bytes,
+							     provision->pids, provision->time_ns});
+	ret->spec.time_ns = key->timeout_ns ?: ret->spec.time_ns;
 	return r;
 }
 
