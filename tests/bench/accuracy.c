@@ -31,9 +31,15 @@ static void sample(struct pair *pair, bool by_report)
 	}
 }
 
-static double error_of(struct pair *pair)
+/* The empty program's excess is its exec and its exit. */
+static struct figure error_of(struct pair *pair)
 {
-	return fabs(median(&pair->excess[0]) - median(&pair->excess[1]));
+	const double exec_and_exit = median(&pair->excess[1]);
+	struct samples errors = {0};
+
+	for (size_t i = 0; i < pair->excess[0].count; i++)
+		samples_add(&errors, fabs(pair->excess[0].values[i] - exec_and_exit));
+	return figure_of(&errors);
 }
 
 static void measure(const struct load *load)
@@ -44,23 +50,19 @@ static void measure(const struct load *load)
 	const char *const *options = WORDS("-t", "10s", "--cores", load->workers > 1 ? "all" : "1");
 	struct pair ours = {.commands = {in_stint(options, work), in_stint(options, none)}};
 	struct pair theirs = {.commands = {in_timeout(1e4 * MS, work), in_timeout(1e4 * MS, none)}};
-	double target = MAX(load->ns / 100, 100 * US);
 
 	for (int i = 0; i < load->runs; i++) {
 		sample(&ours, true);
 		sample(&theirs, false);
 	}
-	print_row(&(struct row){text_of("%.0f ms in %s", load->ns / MS, load->name),
-				(size_t)load->runs, error_of(&ours), "wait4", error_of(&theirs),
-				text_of("<= %.0f us", target / US), error_of(&ours) <= target});
+	table_add((struct row){
+		text_of("error of the CPU time, %.0f ms in %s", load->ns / MS, load->name), CLI,
+		error_of(&ours), "wait4", error_of(&theirs),
+		.target.median = MAX(load->ns / 100, 100 * US)});
 }
 
 SECTION(accuracy)
 {
-	print_heading(
-		"accuracy: the median error of the reported CPU time",
-		"Less that of an empty program, which is exec and exit. The peer is the resource "
-		"usage of timeout.");
 	for (size_t i = 0; i < LENGTH(loads); i++)
 		measure(&loads[i]);
 }

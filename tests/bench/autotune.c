@@ -20,8 +20,7 @@ static double time_plainly(stint_invoker *invoker, struct problem *problem, size
 	for (int run = 0; run <= RUNS; run++) {
 		CLEANUP(stint_result_release) struct stint_result result = STINT_INIT(stint_result);
 
-		if (stint_invoke_with(invoker, &invocation, &result) < 0)
-			errx(1, "%s", stint_last_error());
+		must(stint_invoke_with(invoker, &invocation, &result));
 		if (result.verdict != STINT_OK || !options.check(index, &result, problem))
 			return INFINITY;
 		if (run > 0)
@@ -56,14 +55,16 @@ static void compare(stint_invoker *invoker, struct problem *problem, size_t thei
 	if (stint_tune(invoker, problem->candidates, VARIANTS, &options, &ranking) < 0 ||
 	    !ranking.fastest)
 		errx(1, "no variant won: %s", stint_last_error());
-	our_ns = (double)(clock_now() - started);
+	our_ns = since(started);
 	for (size_t i = 0; i < ranking.count; i++)
 		if (ranking.scores[i]->candidate == theirs)
 			standing = ranking.scores[i]->standing;
-	print_row(&(struct row){text_of("%s; its %s is %s", ranking.fastest->name,
-					problem->names[theirs], stint_standing_name(standing)),
-				1, our_ns, "best + 2 s", their_ns, "ratio >= 10",
-				standing <= STINT_TIED && 10 * our_ns <= their_ns});
+	table_add((struct row){
+		text_of("ranking %d matrix products; %s wins", VARIANTS, ranking.fastest->name),
+		C_API, figure_once(our_ns, 1), "best + 2 s", figure_once(their_ns, 1),
+		.target = {.faster = 10,
+			   .condition = "same winner or a tie",
+			   .broken = standing > STINT_TIED}});
 	stint_ranking_release(&ranking);
 }
 
@@ -71,25 +72,19 @@ SECTION(autotune)
 {
 	const struct stint_invoker_options stock =
 		STINT_INIT(stint_invoker_options, .kind = STINT_WORKER_STOCK);
-	stint_supervisor *supervisor;
+	stint_supervisor *supervisor = supervisor_open(NULL);
 	stint_invoker *invoker;
 	struct problem problem;
 	uint64_t started;
 	size_t theirs;
 	double their_ns;
 
-	print_heading(
-		"Autotuning",
-		"The time to rank 57 compiled ways to multiply matrices of 512 x 512, and the winner. The peer\n"
-		"gives each a warm-up and 10 runs, under a limit of the best time so far plus 2 s.");
-	if (stint_open(NULL, &supervisor) < 0 ||
-	    stint_invoker_new_with(supervisor, NULL, &stock, &invoker) < 0)
-		errx(1, "%s", stint_last_error());
+	must(stint_invoker_new_with(supervisor, NULL, &stock, &invoker));
 	if (!problem_prepare(supervisor, invoker, SIZE, &problem))
 		_exit(1);
 	started = clock_now();
 	theirs = tune_plainly(invoker, &problem);
-	their_ns = (double)(clock_now() - started);
+	their_ns = since(started);
 	for (int trial = 0; trial < 2; trial++)
 		compare(invoker, &problem, theirs, their_ns);
 	problem_free(&problem);

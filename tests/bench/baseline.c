@@ -13,6 +13,8 @@ struct watchdog {
 	pid_t worker;
 };
 
+static char bytes[GIB];
+
 static bool transfer(int socket, void *data, size_t size, bool out)
 {
 	return size == 0 || (out ? send(socket, data, size, MSG_NOSIGNAL)
@@ -22,7 +24,6 @@ static bool transfer(int socket, void *data, size_t size, bool out)
 /* Answers each message with as many bytes. SIZE_MAX asks it to hang. */
 _Noreturn void baseline_serve(void)
 {
-	static char bytes[MIB];
 	size_t size;
 
 	while (transfer(STDIN_FILENO, &size, sizeof size, false)) {
@@ -76,7 +77,6 @@ static void *watch(void *data)
 
 bool baseline_call(struct baseline *baseline, size_t size, uint64_t timeout_ns)
 {
-	static char bytes[MIB];
 	struct watchdog dog = {.lock = PTHREAD_MUTEX_INITIALIZER,
 			       .answered = PTHREAD_COND_INITIALIZER};
 	pthread_t thread;

@@ -83,26 +83,11 @@ static double time_burst(const char *directory, enum operation operation, unsign
 	return (double)((operation == OPEN ? clock_now() : end) - start) / burst;
 }
 
-static void time_command(const char *action, const char *directory)
-{
-	const uint64_t start = clock_now();
-
-	run_or_die(WORDS(stint_path, "cache", action, "--directory", directory));
-	print_row(&(struct row){text_of("stint cache %s", action), 1, (double)(clock_now() - start),
-				"", NAN, NULL, false});
-}
-
 SECTION(cache)
 {
 	static const char *const names[] = {"put", "get", "claim and free", "open, get, close"};
 	const char *small = fill(FEW), *large = fill(MANY);
-	struct stat file = {0};
 
-	stat(text_of("%s/measurements.db", large), &file);
-	print_heading(
-		"cache: the median cost with 100,000 entries, and with 1,000",
-		text_of("Random keys, and values of 64 bytes. The file has %jd bytes an entry.",
-			(intmax_t)file.st_size / MANY));
 	for (enum operation operation = PUT; operation <= OPEN; operation++) {
 		struct samples ours = {0}, few = {0};
 
@@ -110,9 +95,8 @@ SECTION(cache)
 			samples_add(&ours, time_burst(large, operation, MANY));
 			samples_add(&few, time_burst(small, operation, FEW));
 		}
-		print_row(&(struct row){names[operation], ours.count, median(&ours), "1,000",
-					median(&few), NULL, false});
+		table_add((struct row){text_of("%s, with 100,000 entries", names[operation]), C_API,
+				       figure_of(&ours), "1,000 entries", figure_of(&few),
+				       .target.slower = 2});
 	}
-	time_command("list", large);
-	time_command("clear", large);
 }

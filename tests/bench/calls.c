@@ -1,13 +1,13 @@
 /* What a call to a warm worker costs, and how soon one that hangs is over. */
-#include <stint.h>
 #include <sys/mman.h>
 
-#include "bench.h"
+#include "tenants.h"
 
 #define TIMEOUT STINT_SEC
 #define SHORT_TIMEOUT (2 * STINT_MSEC)
 
 struct rig {
+	const char *caller;
 	stint_supervisor *supervisor;
 	stint_invoker *invoker;
 	struct baseline baseline;
@@ -54,21 +54,18 @@ static void call(struct rig *rig, const char *name, size_t size, uint64_t timeou
 		.output_capacity = rig->output ? size : 0);
 	struct stint_result result = STINT_INIT(stint_result);
 
-	if (stint_invoke_with(rig->invoker, &invocation, &result) < 0)
-		errx(1, "stint_invoke: %s", stint_last_error());
+	must(stint_invoke_with(rig->invoker, &invocation, &result));
 	if (result.verdict != verdict)
 		errx(1, "stint_invoke: %s: %s", name, stint_verdict_name(result.verdict));
 	stint_result_release(&result);
 }
 
-static void rig_open(struct rig *rig)
+static void rig_open(struct rig *rig, const char *caller)
 {
-	*rig = (struct rig){0};
-	if (stint_open(NULL, &rig->supervisor) < 0 ||
-	    stint_invoker_new(rig->supervisor, NULL, &rig->invoker) < 0 ||
-	    stint_shared_new(rig->invoker, MIB, false, &rig->input) < 0 ||
-	    stint_shared_new(rig->invoker, MIB, true, &rig->output) < 0)
-		errx(1, "%s", stint_last_error());
+	*rig = (struct rig){.caller = caller, .supervisor = supervisor_open(NULL)};
+	must(stint_invoker_new(rig->supervisor, NULL, &rig->invoker));
+	must(stint_shared_new(rig->invoker, MIB, false, &rig->input));
+	must(stint_shared_new(rig->invoker, MIB, true, &rig->output));
 	call(rig, "nothing", MIB, TIMEOUT, STINT_OK);
 	baseline_call(&rig->baseline, 0, TIMEOUT);
 }
@@ -83,40 +80,42 @@ static void rig_close(struct rig *rig)
 struct pace {
 	const char *name;
 	size_t size;
-	int burst; /* of stint's calls; the baseline makes at most 50 */
-	double pause_ns, ratio, most_ns;
+	size_t burst; /* of stint's calls; the baseline makes at most 50 */
+	double pause_ns;
+	struct target target;
 };
 
-static double time_burst(struct rig *rig, const struct pace *pace, bool ours)
+static void time_burst(struct rig *rig, const struct pace *pace, bool ours, struct samples *times)
 {
-	const int count = ours ? pace->burst : MIN(pace->burst, 50);
 	uint64_t start;
 
 	sleep_for(pace->pause_ns);
 	start = clock_now();
-	for (int i = 0; i < count; i++)
+	for (size_t i = 0; i < times->burst; i++)
 		if (ours)
 			call(rig, "nothing", pace->size, TIMEOUT, STINT_OK);
 		else if (!baseline_call(&rig->baseline, pace->size, TIMEOUT))
 			errx(1, "the baseline failed");
-	return (double)(clock_now() - start) / count;
+	samples_add(times, since(start) / (double)times->burst);
+}
+
+static void report(const struct rig *rig, const char *what, struct samples *ours,
+		   struct samples *theirs, struct target target)
+{
+	table_add((struct row){text_of("%s; caller of %s", what, rig->caller), C_API,
+			       figure_of(ours), theirs->count ? "socket, watchdog" : NULL,
+			       figure_of(theirs), .target = target});
 }
 
 static void measure_pace(struct rig *rig, const struct pace *pace)
 {
-	const int rounds = pace->burst > 1 ? 40 : 300;
-	struct samples ours = {0}, theirs = {0};
+	struct samples ours = {.burst = pace->burst}, theirs = {.burst = MIN(pace->burst, 50)};
 
-	for (int i = 0; i < rounds; i++) {
-		samples_add(&ours, time_burst(rig, pace, true));
-		samples_add(&theirs, time_burst(rig, pace, false));
+	for (int i = 0; i < (pace->burst > 1 ? 40 : 300); i++) {
+		time_burst(rig, pace, true, &ours);
+		time_burst(rig, pace, false, &theirs);
 	}
-	print_row(&(struct row){
-		pace->name, (size_t)(rounds * pace->burst), median(&ours), "baseline",
-		median(&theirs),
-		text_of("ratio >= %g%s", pace->ratio, pace->most_ns > 0 ? ", 1 us" : ""),
-		median(&theirs) >= pace->ratio * median(&ours) &&
-			(pace->most_ns == 0 || median(&ours) <= pace->most_ns)});
+	report(rig, pace->name, &ours, &theirs, pace->target);
 }
 
 /* From just before the call, which is a little earlier than its deadline counts from. */
@@ -129,13 +128,7 @@ static double time_recovery(struct rig *rig, uint64_t *ret_deadline)
 	*ret_deadline = clock_now() + SHORT_TIMEOUT;
 	call(rig, "hang", sizeof(uint64_t), SHORT_TIMEOUT, STINT_TIME);
 	call(rig, "nothing", 0, TIMEOUT, STINT_OK);
-	return (double)(clock_now() - *ret_deadline);
-}
-
-static void print_recovery(const char *name, struct samples *ours, struct samples *theirs)
-{
-	print_row(&(struct row){name, ours->count, median(ours), "baseline", median(theirs),
-				"<= 500 us", median(ours) <= 500 * US});
+	return since(*ret_deadline);
 }
 
 /* With its output in a shared buffer, a call returns only when its worker can write no more. */
@@ -145,7 +138,7 @@ static void measure_deadlines(struct rig *rig)
 	struct rig unshared = *rig;
 
 	unshared.output = NULL;
-	for (int i = 0; i < 300; i++) {
+	for (int i = 0; i < 200; i++) {
 		uint64_t deadline;
 
 		samples_add(&plain, time_recovery(&unshared, &deadline));
@@ -157,63 +150,85 @@ static void measure_deadlines(struct rig *rig)
 			deadline = clock_now() + SHORT_TIMEOUT;
 			baseline_call(&rig->baseline, SIZE_MAX, SHORT_TIMEOUT);
 			baseline_call(&rig->baseline, 0, TIMEOUT);
-			samples_add(&theirs, (double)(clock_now() - deadline));
+			samples_add(&theirs, since(deadline));
 		}
 	}
-	print_recovery("deadline to the next result", &plain, &theirs);
-	print_recovery("the same, with shared output", &shared, &theirs);
-	print_row(&(struct row){"last instant past it, p99", late.count, percentile(&late, 99), "",
-				NAN, "<= 50 us", percentile(&late, 99) <= 50 * US});
+	report(rig, "deadline to the next result", &plain, &theirs,
+	       (struct target){.median = 500 * US});
+	report(rig, "the same with shared output", &shared, &theirs,
+	       (struct target){.median = 500 * US});
+	report(rig, "last instant past the deadline", &late, &(struct samples){0},
+	       (struct target){.p99 = 50 * US});
 }
 
-static void measure_on_one_cpu(void)
+static void measure_on_one_cpu(const char *caller)
 {
-	cpu_set_t all, one;
+	cpu_set_t all;
 	struct rig rig;
 
-	CPU_ZERO(&one);
-	CPU_SET(sched_getcpu(), &one);
-	if (sched_getaffinity(0, sizeof all, &all) < 0 ||
-	    sched_setaffinity(0, sizeof one, &one) < 0)
-		err(1, "cannot keep to one CPU");
-	rig_open(&rig);
-	measure_pace(&rig, &(struct pace){"empty, on one CPU", 0, 500, 0, 3, 0});
+	sched_getaffinity(0, sizeof all, &all);
+	keep_to_cpu(sched_getcpu());
+	rig_open(&rig, caller);
+	measure_pace(&rig, &(struct pace){"empty call, on one CPU", 0, 500, 0, {.faster = 3}});
 	rig_close(&rig);
 	sched_setaffinity(0, sizeof all, &all);
 }
 
-static void measure_with(size_t resident, const char *title)
+static void measure_with(size_t resident, const char *caller)
 {
 	static const struct pace paces[] = {
-		{"empty, back to back", 0, 20000, 0, 50, US},
-		{"empty, 2 ms apart", 0, 1, 2 * MS, 3, 0},
-		{"1 MiB each way, shared", MIB, 20000, 0, 20, 0},
+		{"empty call, back to back", 0, 20000, 0, {.faster = 50, .median = US}},
+		{"empty call, 2 ms apart", 0, 1, 2 * MS, {.faster = 3}},
+		{"1 MiB each way, shared", MIB, 20000, 0, {.faster = 20}},
 	};
-	void *ballast = mmap(NULL, resident, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	struct rig rig;
+	void *ballast;
 
+	if (!memory_allows(resident, text_of("a caller of %s", caller)))
+		return;
+	ballast = mmap(NULL, resident, PROT_READ | PROT_WRITE,
+		       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (ballast == MAP_FAILED)
 		err(1, "cannot grow to %zu bytes", resident);
-	print_heading(
-		title,
-		"The baseline has a socket and a watchdog thread a call, and forks and executes its worker.");
-	rig_open(&rig);
+	rig_open(&rig, caller);
 	for (size_t i = 0; i < LENGTH(paces); i++)
 		measure_pace(&rig, &paces[i]);
 	measure_deadlines(&rig);
 	rig_close(&rig);
-	measure_on_one_cpu();
+	measure_on_one_cpu(caller);
 	munmap(ballast, resident);
 }
 
 SECTION(calls)
 {
-	measure_with(
-		10 * MIB,
-		"calls: the median time of stint_invoke with a timeout, from a caller of 10 MB");
-	if ((uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) > 5 * GIB)
-		measure_with(4 * GIB, "calls: the same from a caller of 4 GB");
-	else
-		puts("Not measured from a caller of 4 GB, since less than 5 GB are free.");
+	measure_with(10 * MIB, "10 MB");
+	measure_with(4 * GIB, "4 GB");
+}
+
+static void time_warm_calls(const char *supervisor, struct samples *times)
+{
+	struct rig rig = {.supervisor = supervisor_open(supervisor)};
+
+	must(stint_invoker_new(rig.supervisor, NULL, &rig.invoker));
+	for (int round = 0; round < 10; round++)
+		time_burst(&rig, &(struct pace){0}, true, times);
+	stint_invoker_free(rig.invoker);
+	stint_close(rig.supervisor);
+}
+
+static void compare_supervisors(void)
+{
+	struct samples shared = {.burst = 5000}, private = shared;
+
+	for (int i = 0; i < 10; i++) {
+		time_warm_calls(NULL, &shared);
+		time_warm_calls("private", &private);
+	}
+	table_add((struct row){"empty call, back to back", STINTD, figure_of(&shared), "private",
+			       figure_of(&private), .target.slower = 1.1});
+}
+
+SECTION(tenant_calls)
+{
+	as_tenant("", compare_supervisors);
 }

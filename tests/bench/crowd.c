@@ -1,6 +1,5 @@
 /* Whether stintd keeps its accounts under many clients. */
 #include <jansson.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "tenants.h"
@@ -72,7 +71,7 @@ static pid_t start_client(int client)
 
 	if (pid > 0)
 		return pid;
-	supervisor = open_or_die(NULL);
+	supervisor = supervisor_open(NULL);
 	for (int job = client; job < JOBS; job += CLIENTS)
 		run_job(supervisor, job, client % TENANTS);
 	stint_close(supervisor);
@@ -119,7 +118,7 @@ static long count_audit_lines(void)
 	return json_object_size(ids) == count ? (long)count : -1;
 }
 
-static double resident_megabytes(pid_t pid)
+static double resident_bytes(pid_t pid)
 {
 	FILE *file = fopen(text_of("/proc/%d/statm", pid), "re");
 	char line[128], *second;
@@ -127,7 +126,7 @@ static double resident_megabytes(pid_t pid)
 	if (!file || !fgets(line, sizeof line, file) || !(second = strchr(line, ' ')))
 		errx(1, "stintd has gone");
 	fclose(file);
-	return strtod(second, NULL) * (double)sysconf(_SC_PAGESIZE) / 1e6;
+	return strtod(second, NULL) * (double)sysconf(_SC_PAGESIZE);
 }
 
 static int count_answered(void)
@@ -139,29 +138,17 @@ static int count_answered(void)
 	return count;
 }
 
-static void print_result(const char *text, bool met)
-{
-	printf("  %-100s %s\n", text, met ? "met" : "MISSED");
-}
-
 SECTION(crowd)
 {
 	const pid_t daemon =
 		daemon_start(text_of("[default]\ncores = 1\nboxes = %d\nmemory = 256M", BOXES));
-	const uint64_t start = clock_now();
-	double early = 0, peak = 0, seconds;
+	double early = 0, peak = 0;
 	pid_t clients[CLIENTS];
-	int breaches;
-	long lines;
+	int breaches, answered;
 
 	if (!daemon)
 		return;
-	answers = mmap(NULL, JOBS * sizeof *answers, PROT_READ | PROT_WRITE,
-		       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (answers == MAP_FAILED)
-		err(1, "mmap");
-	printf("\ncrowd: %d clients of %d tenants run %d mixed jobs through stintd\n", CLIENTS,
-	       TENANTS, JOBS);
+	answers = shared_zeros(JOBS * sizeof *answers);
 	for (int i = 0; i < CLIENTS; i++)
 		clients[i] = start_client(i);
 	for (int i = 0; i < CLIENTS; i++) {
@@ -169,22 +156,28 @@ SECTION(crowd)
 		     waitid(P_PID, clients[i], &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
 		     !ended.si_pid;
 		     sleep_for(100 * MS)) {
-			peak = fmax(peak, resident_megabytes(daemon));
+			peak = fmax(peak, resident_bytes(daemon));
 			early = count_answered() < JOBS / 4 ? peak : early;
 		}
 		await_tenant(clients[i]);
 	}
-	seconds = (double)(clock_now() - start) / STINT_SEC;
 	daemon_stop(daemon);
-	lines = count_audit_lines();
+	answered = count_answered();
 	breaches = count_breaches();
-	print_result(text_of("%d answered once and rightly in %.0f s, with %ld audit lines",
-			     count_answered(), seconds, lines),
-		     count_answered() == JOBS && lines == JOBS);
-	print_result(text_of("%d started beyond a quota, or on a stranger's core", breaches),
-		     breaches == 0);
-	print_result(
-		text_of("stintd's peak was %.1f MB after a quarter, and %.1f MB at the end (target: 10%% more, 64 MB)",
-			early, peak),
-		peak < 64 && peak <= 1.1 * early);
+	table_add(
+		(struct row){"mixed jobs answered rightly: 200 clients, 8 tenants", STINTD,
+			     figure_once(answered, JOBS),
+			     .target = {.condition = "each once, and audited",
+					.broken = answered != JOBS || count_audit_lines() != JOBS},
+			     .unit = NUMBER});
+	table_add((struct row){
+		"jobs beyond a quota, or on a stranger's core", STINTD, figure_once(breaches, JOBS),
+		.target = {.condition = "none", .broken = breaches > 0}, .unit = NUMBER});
+	table_add((struct row){"the daemon's peak memory",
+			       STINTD,
+			       figure_once(peak, 1),
+			       "after a quarter",
+			       figure_once(early, 1),
+			       {.slower = 1.1, .median = 64 * MB},
+			       BYTES});
 }

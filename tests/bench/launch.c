@@ -1,20 +1,10 @@
 /* What a one-shot run costs. */
-#include "bench.h"
-
-enum {
-	STINT,
-	NSJAIL,
-	BUBBLEWRAP,
-	ISOLATE,
-	TIMEOUT,
-	CONTENDERS
-};
+#include "tenants.h"
 
 struct contender {
 	const char *name;
 	double target; /* how many times faster stint should be, or 0 */
-	struct command command;
-	bool present;
+	struct command steps[3];
 	struct samples times;
 };
 
@@ -24,72 +14,84 @@ struct contender {
  */
 static const struct pace {
 	const char *name;
-	int rounds, burst;
-} paces[] = {{"back to back", 12, 25}, {"50 ms apart", 80, 1}};
+	size_t rounds, burst;
+} paces[] = {{"back to back", 10, 25}, {"50 ms apart", 60, 1}};
 
-static void run_burst(struct contender *contender, int count)
+static void run_burst(struct contender *contender, size_t count)
 {
 	sleep_for(50 * MS);
-	for (int i = 0; i < count; i++) {
-		uint64_t start = clock_now();
+	for (size_t i = 0; i < count; i++) {
+		double took = 0;
 
-		if (!command_succeeds(&contender->command))
-			command_explain(&contender->command);
-		samples_add(&contender->times, (double)(clock_now() - start));
+		for (size_t step = 0; step < LENGTH(contender->steps); step++)
+			if (contender->steps[step].count)
+				took += command_time(&contender->steps[step]);
+		samples_add(&contender->times, took);
 	}
 }
 
-static void measure(struct contender *contenders, const struct pace *pace)
+/* The first contender is stint. */
+static void race(struct contender *all, size_t count, enum interface via)
 {
-	double ours;
+	for (const struct pace *pace = paces; pace < paces + LENGTH(paces); pace++) {
+		for (size_t i = 0; i < count; i++)
+			all[i].times.count = 0;
+		for (size_t turn = 0; turn < pace->rounds * count; turn++) {
+			/* Each round starts with another contender. */
+			struct contender *next = &all[(turn + turn / count) % count];
 
-	for (int turn = 0; turn < pace->rounds * CONTENDERS; turn++) {
-		/* Each round starts with another contender. */
-		int who = (turn + turn / CONTENDERS) % CONTENDERS;
-
-		if (!contenders[who].present)
-			continue;
-		if (who == ISOLATE)
-			isolate_enter();
-		run_burst(&contenders[who], pace->burst);
-		if (who == ISOLATE)
-			isolate_leave();
+			if (next->steps[0].count)
+				run_burst(next, pace->burst);
+		}
+		for (struct contender *peer = all + 1; peer < all + count; peer++)
+			table_add((struct row){text_of("stint run -- /bin/true, %s", pace->name),
+					       via, figure_of(&all->times), peer->name,
+					       figure_of(&peer->times),
+					       .target.faster = peer->target});
 	}
-	ours = median(&contenders[STINT].times);
-	for (struct contender *peer = contenders + 1; peer < contenders + CONTENDERS; peer++) {
-		double theirs = median(&peer->times);
+}
 
-		if (peer->present)
-			print_row(&(struct row){
-				pace->name, peer->times.count, ours, peer->name, theirs,
-				peer->target > 0 ? text_of("ratio >= %g", peer->target) : NULL,
-				theirs >= peer->target * ours});
-		peer->times.count = 0;
-	}
-	contenders[STINT].times.count = 0;
+static struct command isolate_true(bool ready_box)
+{
+	struct command command = isolate_command("--run", ready_box);
+
+	if (command.count)
+		command_add(&command, WORDS("--", "/bin/true"));
+	return command;
 }
 
 SECTION(launch)
 {
-	static struct contender all[] = {
-		[STINT] = {.name = "stint", .present = true},
-		[NSJAIL] = {.name = "nsjail", .target = 2},
-		[BUBBLEWRAP] = {.name = "bubblewrap", .target = 1.3},
-		[ISOLATE] = {.name = "isolate"},
-		[TIMEOUT] = {.name = "timeout", .present = true},
+	struct contender all[] = {
+		{.steps = {command_of(WORDS(stint_path, "run", "-t", "10s", "-c", "10s", "-m",
+					    "256M", "--", "/bin/true"))}},
+		{"bubblewrap", 2, .steps = {bubblewrap_true()}},
+		{"nsjail", 2, .steps = {nsjail_true()}},
+		{"isolate, ready box", .steps = {isolate_true(true)}},
+		{"timeout", .steps = {command_of(WORDS("timeout", "10", "/bin/true"))}},
+		{.name = "isolate, init to cleanup"},
+	};
+	struct command *cycle = all[5].steps;
+
+	if (all[3].steps[0].count) {
+		cycle[0] = isolate_command("--init", false);
+		cycle[1] = isolate_true(false);
+		cycle[2] = isolate_command("--cleanup", false);
+	}
+	race(all, LENGTH(all), CLI);
+}
+
+static void race_as_tenant(void)
+{
+	struct contender all[] = {
+		{.steps = {command_of(WORDS(stint_path, "run", "--", "/bin/true"))}},
+		{"bubblewrap", 3, .steps = {bubblewrap_true()}},
 	};
 
-	print_heading(
-		"launch: the median time of `stint run -t 10s -c 10s -m 256M -- /bin/true`",
-		"nsjail and isolate have cgroups, and no filter. isolate only runs, in a box that "
-		"is ready.");
-	command_add(&all[STINT].command, WORDS(stint_path, "run", "-t", "10s", "-c", "10s", "-m",
-					       "256M", "--", "/bin/true"));
-	command_add(&all[TIMEOUT].command, WORDS("timeout", "10", "/bin/true"));
-	all[NSJAIL].present = nsjail_true(&all[NSJAIL].command);
-	all[BUBBLEWRAP].present = bubblewrap_true(&all[BUBBLEWRAP].command);
-	all[ISOLATE].present = isolate_prefix(&all[ISOLATE].command);
-	command_add(&all[ISOLATE].command, WORDS("--", "/bin/true"));
-	for (size_t i = 0; i < LENGTH(paces); i++)
-		measure(all, &paces[i]);
+	race(all, LENGTH(all), STINTD);
+}
+
+SECTION(tenant)
+{
+	as_tenant("", race_as_tenant);
 }

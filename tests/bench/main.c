@@ -1,36 +1,26 @@
 /* bench [SECTION]...: measures stint against its targets, beside its peers. */
 #include <fcntl.h>
 #include <libgen.h>
-#include <stdarg.h>
-#include <stint.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include "bench.h"
 
-const char *stint_path, *spinner_path, *scratch_path, *trace_path;
+const char *stint_path, *spinner_path, *work_path, *scratch_path, *trace_path;
 struct trace *trace;
 
-static struct section sections[32];
+static struct section sections[64];
 static size_t section_count;
+
+/* Each section leads a process group, so that all it has started can be ended with it. */
+static volatile sig_atomic_t running_group, interrupted;
 
 void section_add(struct section section)
 {
 	sections[section_count++] = section;
-}
-
-const char *text_of(const char *format, ...)
-{
-	va_list arguments;
-	char *text;
-
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		errx(1, "out of memory");
-	va_end(arguments);
-	return text;
 }
 
 static const struct section *find_section(const char *name)
@@ -52,6 +42,7 @@ static void find_programs(void)
 	if (!realpath("/proc/self/exe", self))
 		err(1, "/proc/self/exe");
 	spinner_path = text_of("%s/spinner", dirname(self));
+	work_path = text_of("%s/work", self);
 	stint_path = text_of("%s/bin/stint", dirname(self));
 }
 
@@ -79,59 +70,127 @@ static void make_scratch(void)
 		err(1, "cannot map %s", trace_path);
 }
 
-/* In a process of its own, so that this one can clean up after a failure or Ctrl-C. */
-static bool run_apart(void (*function)(void))
+static void end_running_group(void)
 {
-	pid_t pid = fork();
-	int status;
+	if (running_group) {
+		kill(-running_group, SIGTERM);
+		kill(-running_group, SIGCONT);
+	}
+}
 
+static void interrupt(int signal_number)
+{
+	(void)signal_number;
+	interrupted = true;
+	end_running_group();
+}
+
+static void handle_interrupts(void (*handler)(int))
+{
+	signal(SIGINT, handler);
+	signal(SIGTERM, handler);
+	signal(SIGHUP, handler);
+	signal(SIGPIPE, handler);
+}
+
+/* Orphans come to this process, which so learns when the last has finished cleaning up. */
+static void await_section(pid_t pid)
+{
+	siginfo_t ended;
+
+	while (waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT) == 0 && ended.si_pid != pid)
+		waitpid(ended.si_pid, NULL, 0);
+	/* As a zombie it still holds its group's number. */
+	end_running_group();
+	running_group = 0;
+}
+
+static void await_orphans(void)
+{
+	const uint64_t start = clock_now();
+
+	for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) >= 0; sleep_for(pid ? 0 : 10 * MS))
+		if (since(start) > 60 * STINT_SEC) {
+			warnx("a process has outlived its section");
+			return;
+		}
+}
+
+static bool run_section(const struct section *section)
+{
+	const uint64_t start = clock_now();
+	pid_t pid;
+	bool good;
+
+	fprintf(stderr, "%s\n", section->name);
+	pid = fork_tied(SIGTERM);
+	setpgid(pid, pid);
 	if (pid == 0) {
-		signal(SIGINT, SIG_DFL);
-		signal(SIGTERM, SIG_DFL);
-		function();
+		handle_interrupts(SIG_DFL);
+		if (interrupted)
+			_exit(1);
+		/* This fills the caches and loads BPF, which no sample should pay for. */
+		run_or_die(WORDS(stint_path, "run", "-t", "10s", "--", "/bin/true"));
+		section->run();
 		_exit(0);
 	}
-	return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
+	running_group = pid;
+	if (interrupted)
+		end_running_group();
+	await_section(pid);
+	good = command_finish(pid).status == 0;
+	await_orphans();
+	if (!good)
+		table_skip("the rest", interrupted ? "interrupted" : "FAILED");
+	fprintf(stderr, "  (%.0f s)\n", since(start) / STINT_SEC);
+	return good;
 }
 
-/* Its first run also fills the caches and loads BPF, which no sample should pay for. */
-static void introduce(void)
+static bool run_sections(char **names, size_t count)
 {
-	struct utsname system;
-	double load = NAN;
+	bool good = true;
 
-	uname(&system);
-	getloadavg(&load, 1);
-	printf("stint %s on Linux %s, %ld CPUs, uid %u, load %.2f\n", stint_version(),
-	       system.release, sysconf(_SC_NPROCESSORS_ONLN), geteuid(), load);
-	puts("The ratio is the peer's figure over stint's. The targets in microseconds are for root.");
-	run_or_die(WORDS(stint_path, "run", "-t", "10s", "--", "/bin/true"));
-}
+	for (size_t i = 0; i < (count ?: section_count) && !interrupted; i++) {
+		const struct section *section = count ? find_section(names[i]) : &sections[i];
 
-static void remove_scratch(void)
-{
-	run_or_die(WORDS(stint_path, "host", "--unload"));
-	run_or_die(WORDS("rm", "-rf", "--one-file-system", scratch_path));
+		table_begin(section->name);
+		if (section->if_named && count == 0)
+			table_skip(section->if_named, "only when named");
+		else
+			good &= run_section(section);
+	}
+	return good && !interrupted;
 }
 
 int main(int argc, char **argv)
 {
-	size_t count = argc > 1 ? (size_t)argc - 1 : section_count;
+	const uint64_t start = clock_now();
+	struct utsname system;
+	double load = NAN;
 	bool good;
 
 	calls_serve(argc, argv);
 	for (int i = 1; i < argc; i++)
 		find_section(argv[i]);
-	setlinebuf(stdout);
-	signal(SIGINT, SIG_IGN);
-	signal(SIGTERM, SIG_IGN);
+	uname(&system);
+	getloadavg(&load, 1);
+	if (!freopen("/dev/null", "r", stdin) || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+		err(1, "cannot start");
+	handle_interrupts(interrupt);
+	table_open();
 	find_programs();
 	make_scratch();
 	peers_set_up();
-	good = run_apart(introduce);
-	for (size_t i = 0; i < count && good; i++)
-		good = run_apart((argc > 1 ? find_section(argv[i + 1]) : &sections[i])->run);
+	good = run_sections(argv + 1, (size_t)argc - 1);
+
+	/* The commands that clean up inherit this. */
+	handle_interrupts(SIG_IGN);
 	peers_tear_down();
-	remove_scratch();
+	run_or_die(WORDS(stint_path, "host", "--unload"));
+	run_or_die(WORDS("rm", "-rf", "--one-file-system", scratch_path));
+	printf("stint %s on Linux %s, %ld CPUs, uid %u, load %.2f at the start, %.0f s in all\n\n",
+	       stint_version(), system.release, sysconf(_SC_NPROCESSORS_ONLN), geteuid(), load,
+	       since(start) / STINT_SEC);
+	table_print();
 	return !good;
 }

@@ -1,7 +1,4 @@
 /* What a tenant notices of another who takes all that its quota gives. */
-#include <libgen.h>
-#include <sys/mman.h>
-
 #include "tenants.h"
 
 #define FLOOD_CLIENTS 16
@@ -17,14 +14,12 @@ static _Noreturn void flood(const char *cpu)
 	const struct stint_spec spec =
 		STINT_INIT(stint_spec, .time_ns = FLOOD_JOB, .cores = cpu ? 0 : 1, .cpuset = cpu,
 			   .memory_bytes = 64 * MIB, .pids = 64, .stderr_path = "/dev/null");
-	stint_supervisor *supervisor = open_or_die(NULL);
+	stint_supervisor *supervisor = supervisor_open(NULL);
 
 	for (unsigned i = (unsigned)getpid();; i++) {
 		struct stint_report report = STINT_INIT(stint_report);
 
-		if (stint_run(supervisor, WORDS("/bin/sh", "-c", scripts[i % 2]), &spec, &report) <
-		    0)
-			errx(1, "%s", stint_last_error());
+		must(stint_run(supervisor, WORDS("/bin/sh", "-c", scripts[i % 2]), &spec, &report));
 		stint_report_release(&report);
 	}
 }
@@ -34,14 +29,11 @@ static _Noreturn void flood(const char *cpu)
 static void flood_start(pid_t clients[FLOOD_CLIENTS], uid_t tenant, int cpu)
 {
 	for (int i = 0; i < FLOOD_CLIENTS; i++) {
-		cpu_set_t one = {0};
-
 		if ((clients[i] = fork_as(tenant)) > 0)
 			continue;
 		if (cpu < 0)
 			flood(NULL);
-		CPU_SET(cpu, &one);
-		sched_setaffinity(0, sizeof one, &one);
+		keep_to_cpu(cpu);
 		flood(text_of("%d", cpu));
 	}
 	sleep_for(200 * MS);
@@ -61,7 +53,6 @@ static void flood_stop(const pid_t clients[FLOOD_CLIENTS])
 static void run_victim(int count, const char *steps, int cpu, struct samples *walls,
 		       struct samples *waits)
 {
-	const char *work = text_of("%s/work", dirname(strdupa(spinner_path)));
 	const struct stint_spec spec = STINT_INIT(stint_spec, .cores = cpu < 0,
 						  .cpuset = cpu < 0 ? NULL : text_of("%d", cpu));
 	const pid_t pid = fork_as(VICTIM);
@@ -71,14 +62,13 @@ static void run_victim(int count, const char *steps, int cpu, struct samples *wa
 		await_tenant(pid);
 		return;
 	}
-	supervisor = open_or_die(NULL);
+	supervisor = supervisor_open(NULL);
 	for (int i = 0; i < count; i++) {
 		struct stint_report report = STINT_INIT(stint_report);
 
 		/* Out of step with the flood, which gets its cores back meanwhile. */
 		sleep_for(waits ? (20 + i * 7 % 50) * MS : 0);
-		if (stint_run(supervisor, WORDS(work, steps), &spec, &report) < 0)
-			errx(1, "%s", stint_last_error());
+		must(stint_run(supervisor, WORDS(work_path, steps), &spec, &report));
 		samples_add(waits ?: walls, (double)(waits ? report.queued_ns : report.wall_ns));
 		stint_report_release(&report);
 	}
@@ -88,44 +78,39 @@ static void run_victim(int count, const char *steps, int cpu, struct samples *wa
 
 SECTION(neighbour)
 {
-	struct samples *samples = mmap(NULL, 3 * sizeof *samples, PROT_READ | PROT_WRITE,
-				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct samples *samples = shared_zeros(3 * sizeof *samples);
 	struct samples *quiet = samples, *flooded = samples + 1, *waits = samples + 2;
 	pid_t daemon, clients[FLOOD_CLIENTS];
 	int first = -1, last = -1;
 	cpu_set_t cpus;
 
-	if (samples == MAP_FAILED || sched_getaffinity(0, sizeof cpus, &cpus) < 0)
-		err(1, "cannot prepare");
+	if (sched_getaffinity(0, sizeof cpus, &cpus) < 0)
+		err(1, "sched_getaffinity");
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET(cpu, &cpus)) {
 			first = first < 0 ? cpu : first;
 			last = cpu;
 		}
 	if (first == last) {
-		puts("\nA neighbour is not measured: that needs two cores.");
+		table_skip("a neighbour", "it needs two cores");
 		return;
 	}
 	daemon = daemon_start(text_of("[user %d]\ncores = 1\nmemory = 64M\npids = 64", CONFINED));
 	if (!daemon)
 		return;
-	print_heading(
-		"neighbour: a tenant's compute loop, while another floods the queue of stintd",
-		"16 clients send jobs of 50 ms that fork and allocate up to their limits.");
 	for (int round = 0; round < 8; round++) {
 		run_victim(5, "100000000", last, quiet, NULL);
 		flood_start(clients, CONFINED, first);
 		run_victim(5, "100000000", last, flooded, NULL);
 		flood_stop(clients);
 	}
-	print_row(&(struct row){"median time, on its own core", flooded->count, median(flooded),
-				"quiet", median(quiet), "within 2%",
-				median(flooded) <= 1.02 * median(quiet)});
+	table_add((struct row){"a compute loop, while another tenant floods", STINTD,
+			       figure_of(flooded), "quiet", figure_of(quiet),
+			       .target.slower = 1.02});
 	flood_start(clients, UNCONFINED, -1);
 	run_victim(60, "0", -1, NULL, waits);
 	flood_stop(clients);
-	print_row(&(struct row){"longest wait, all cores flooded", waits->count,
-				percentile(waits, 100), "one job", FLOOD_JOB, "ratio >= 1",
-				percentile(waits, 100) <= FLOOD_JOB});
+	table_add((struct row){"the wait for a core, among its jobs of 50 ms", STINTD,
+			       figure_of(waits), .target.p99 = FLOOD_JOB});
 	daemon_stop(daemon);
 }

@@ -6,9 +6,6 @@
 #include "bench.h"
 
 #define CGROUPS "/sys/fs/cgroup"
-/* Far from the numbers that a grader on this machine would use. */
-#define ISOLATE_BOX "--box-id=971"
-
 enum {
 	MEMORY,
 	PIDS,
@@ -27,6 +24,7 @@ static struct nest {
 	     {.controller = ""}};
 
 static int own_mounts = -1, isolate_mounts = -1;
+static int isolate_ready_box;
 static const char *isolate_obstacle = "it is not on PATH";
 
 static void make_nest(struct nest *nest, const char *own)
@@ -62,20 +60,10 @@ static void make_nests(void)
 		fclose(file);
 }
 
-static void enter_mounts(int namespace)
+void isolate_view(bool enter)
 {
-	if (setns(namespace, CLONE_NEWNS) < 0 || chdir(scratch_path) < 0)
+	if (setns(enter ? isolate_mounts : own_mounts, CLONE_NEWNS) < 0 || chdir(scratch_path) < 0)
 		err(1, "cannot change the mount namespace");
-}
-
-void isolate_enter(void)
-{
-	enter_mounts(isolate_mounts);
-}
-
-void isolate_leave(void)
-{
-	enter_mounts(own_mounts);
 }
 
 /* isolate takes no option for its cgroups' place, so it gets a view with the nests as the roots. */
@@ -93,26 +81,34 @@ static bool make_isolate_mounts(void)
 			     MS_BIND, NULL) == 0;
 	if (good)
 		isolate_mounts = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
-	isolate_leave();
+	isolate_view(false);
 	return isolate_mounts >= 0;
 }
 
-static bool succeeds(const char *const *words)
+static struct command without(const char *peer, const char *reason)
 {
-	struct command command = {0};
-
-	command_add(&command, words);
-	return command_succeeds(&command);
+	table_skip(peer, reason);
+	return (struct command){0};
 }
 
-static bool isolate_do(const char *action)
+struct command isolate_command(const char *action, bool ready_box)
 {
-	bool done;
+	struct command command = {.in_isolate_view = true};
 
-	isolate_enter();
-	done = succeeds(WORDS("isolate", "--cg", ISOLATE_BOX, action));
-	isolate_leave();
-	return done;
+	if (isolate_obstacle)
+		return without("isolate", isolate_obstacle);
+	command_add(&command,
+		    WORDS("isolate", "--cg", "--silent", "--cg-mem=262144", "--processes=1024",
+			  "--wall-time=10", text_of("--box-id=%d", isolate_ready_box + !ready_box),
+			  action));
+	return command;
+}
+
+static bool isolate_do(const char *action, bool ready_box)
+{
+	const struct command command = isolate_command(action, ready_box);
+
+	return !isnan(command_try(&command, 0));
 }
 
 void peers_set_up(void)
@@ -122,10 +118,15 @@ void peers_set_up(void)
 		return;
 	/* Later versions take their cgroups from a service, outside the benchmark's. */
 	if (!succeeds(WORDS("sh", "-c", "isolate --version | grep -q 'isolator 1[.]'")) ||
-	    !make_isolate_mounts())
+	    !make_isolate_mounts()) {
 		isolate_obstacle = "this needs version 1, cgroup v1 and root";
-	else
-		isolate_obstacle = isolate_do("--init") ? NULL : "--init failed";
+		return;
+	}
+	/* Far from the numbers that a grader would use, and from another benchmark's. */
+	isolate_ready_box = 800 + getpid() % 100 * 2;
+	isolate_obstacle = NULL;
+	if (!isolate_do("--init", true))
+		isolate_obstacle = "--init failed";
 }
 
 static int remove_cgroup(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -145,60 +146,53 @@ static int remove_cgroup(const char *path, const struct stat *status, int type, 
 
 void peers_tear_down(void)
 {
-	if (!isolate_obstacle)
-		isolate_do("--cleanup");
+	if (!isolate_obstacle) {
+		isolate_do("--cleanup", true);
+		isolate_do("--cleanup", false);
+	}
 	for (size_t i = 0; i < LENGTH(nests); i++)
 		if (nests[i].path)
 			nftw(nests[i].path, remove_cgroup, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-static bool without(const char *peer, const char *reason)
+static struct command if_it_works(struct command command)
 {
-	printf("  Without %s: %s.\n", peer, reason);
-	return false;
+	const pid_t pid = command_start(&command);
+
+	if (command_finish(pid).status == 0)
+		return command;
+	return without(command.words[0], pid < 0 ? "it is not on PATH" : "it fails here");
 }
 
-static bool works(const struct command *command)
+struct command bubblewrap_true(void)
 {
-	pid_t pid = command_start(command);
-
-	return command_finish(pid).status == 0 ||
-	       without(command->words[0], pid < 0 ? "it is not on PATH" : "it fails here");
+	return if_it_works(
+		command_of(WORDS("bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/",
+				 "/", "--proc", "/proc", "--dev", "/dev", "/bin/true")));
 }
 
-bool bubblewrap_true(struct command *ret)
-{
-	command_add(ret, WORDS("bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/",
-			       "--proc", "/proc", "--dev", "/dev", "/bin/true"));
-	return works(ret);
-}
-
-bool nsjail_true(struct command *ret)
+struct command nsjail_true(void)
 {
 	/* By default it runs the program at the lowest priority. */
-	command_add(ret, WORDS("nsjail", "--mode", "o", "--really_quiet", "--chroot", "/",
-			       "--nice_level", "0", "--time_limit", "10", "--cgroup_mem_max",
-			       "268435456", "--cgroup_pids_max", "1024"));
+	struct command command =
+		command_of(WORDS("nsjail", "--mode", "o", "--really_quiet", "--chroot", "/",
+				 "--nice_level", "0", "--time_limit", "10", "--cgroup_mem_max",
+				 "268435456", "--cgroup_pids_max", "1024"));
+
 	/* Root needs no user namespace to give the program a uid without rights. */
 	if (geteuid() == 0)
-		command_add(ret, WORDS("--disable_clone_newuser", "--user", "65534", "--group",
-				       "65534"));
+		command_add(&command, WORDS("--disable_clone_newuser", "--user", "65534", "--group",
+					    "65534"));
 	if (nests[MEMORY].path && nests[PIDS].path)
-		command_add(ret, WORDS("--cgroup_mem_mount", nests[MEMORY].path,
-				       "--cgroup_mem_parent", ".", "--cgroup_pids_mount",
-				       nests[PIDS].path, "--cgroup_pids_parent", "."));
+		command_add(&command, WORDS("--cgroup_mem_mount", nests[MEMORY].path,
+					    "--cgroup_mem_parent", ".", "--cgroup_pids_mount",
+					    nests[PIDS].path, "--cgroup_pids_parent", "."));
 	else if (nests[UNIFIED].path &&
 		 access(text_of("%s/memory.max", nests[UNIFIED].path), F_OK) == 0)
-		command_add(ret, WORDS("--use_cgroupv2", "--cgroupv2_mount", nests[UNIFIED].path));
+		command_add(&command,
+			    WORDS("--use_cgroupv2", "--cgroupv2_mount", nests[UNIFIED].path));
 	else
 		return without("nsjail", "no memory cgroup can be made beneath this one");
-	command_add(ret, WORDS("--", "/bin/true"));
-	return works(ret);
-}
-
-bool isolate_prefix(struct command *ret)
-{
-	command_add(ret, WORDS("isolate", "--cg", ISOLATE_BOX, "--cg-mem=262144",
-			       "--processes=1024", "--wall-time=10", "--run"));
-	return !isolate_obstacle || without("isolate", isolate_obstacle);
+	command_add(&command, WORDS("--", "/bin/true"));
+	return if_it_works(command);
 }

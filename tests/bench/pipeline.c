@@ -1,5 +1,4 @@
 /* How many items a second reach a consumer, beside Python's multiprocessing.Pool.imap. */
-#include <stint.h>
 #include <stint/pipeline.h>
 
 #include "bench.h"
@@ -76,7 +75,7 @@ static double time_pipeline(stint_invoker *invoker, struct load load)
 	if (r < 0 || count != load.ours)
 		errx(1, "the pipeline: %s", stint_last_error());
 	stint_pipeline_free(pipeline);
-	return (double)(clock_now() - start) / (double)count;
+	return since(start) / (double)count;
 }
 
 static double time_imap(const struct load *load)
@@ -96,17 +95,16 @@ static double time_imap(const struct load *load)
 
 static void measure(stint_invoker *invoker, const struct load *load)
 {
-	struct samples ours = {0}, theirs = {0};
+	struct samples ours = {.burst = load->ours}, theirs = {.burst = load->theirs};
 
 	for (int i = 0; i < ROUNDS; i++) {
 		samples_add(&ours, time_pipeline(invoker, *load));
 		samples_add(&theirs, time_imap(load));
 	}
-	print_row(&(struct row){
-		load->name, ROUNDS, median(&ours),
-		load->chunk_size > 1 ? text_of("imap by %d", load->chunk_size) : "imap",
-		median(&theirs), load->ratio > 0 ? text_of("ratio >= %g", load->ratio) : NULL,
-		median(&theirs) >= load->ratio * median(&ours)});
+	table_add((struct row){text_of("an item of %s", load->name), C_API, figure_of(&ours),
+			       load->chunk_size > 1 ? text_of("Pool.imap by %d", load->chunk_size)
+						    : "Pool.imap",
+			       figure_of(&theirs), .target.faster = load->ratio});
 }
 
 SECTION(pipeline)
@@ -116,19 +114,14 @@ SECTION(pipeline)
 		{"600 KiB", 600 * KIB, 8000, 600, false, 1, 3},
 		{"4 KiB, copied", 4 * KIB, 200000, 5000, true, 1, 0},
 		{"600 KiB, copied", 600 * KIB, 8000, 600, true, 1, 0},
-		{"4 KiB, the peer in chunks", 4 * KIB, 200000, 30000, false, BATCH_SIZE, 0},
+		{"4 KiB", 4 * KIB, 200000, 30000, false, BATCH_SIZE, 0},
 	};
 	const struct stint_invoker_options options =
 		STINT_INIT(stint_invoker_options, .workers = WORKERS);
-	stint_supervisor *supervisor;
+	stint_supervisor *supervisor = supervisor_open(NULL);
 	stint_invoker *invoker;
 
-	print_heading(
-		"pipeline: the median time for an item, with 2 workers and batches of 32",
-		"A producer fills its item with one byte. Only stint has a box, and a limit for each item.");
-	if (stint_open(NULL, &supervisor) < 0 ||
-	    stint_invoker_new_with(supervisor, NULL, &options, &invoker) < 0)
-		errx(1, "%s", stint_last_error());
+	must(stint_invoker_new_with(supervisor, NULL, &options, &invoker));
 	for (size_t i = 0; i < LENGTH(loads); i++)
 		measure(invoker, &loads[i]);
 	stint_invoker_free(invoker);

@@ -1,7 +1,6 @@
 #include <fcntl.h>
 #include <jansson.h>
 #include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "bench.h"
@@ -11,10 +10,20 @@
 void command_add(struct command *command, const char *const *words)
 {
 	for (; *words; words++) {
-		if (command->count + 1 == LENGTH(command->words))
-			errx(1, "too many words");
+		command->words = reallocarray(command->words, command->count + 2, sizeof *words);
+		if (!command->words)
+			errx(1, "out of memory");
 		command->words[command->count++] = *words;
+		command->words[command->count] = NULL;
 	}
+}
+
+struct command command_of(const char *const *words)
+{
+	struct command command = {0};
+
+	command_add(&command, words);
+	return command;
 }
 
 static pid_t spawn(const struct command *command, bool quiet)
@@ -48,9 +57,29 @@ struct outcome command_finish(pid_t pid)
 	return (struct outcome){status, (int64_t)clock_now(), usage_cpu_ns(&usage)};
 }
 
-bool command_succeeds(const struct command *command)
+double command_try(const struct command *command, int exit_status)
 {
-	return command_finish(command_start(command)).status == 0;
+	uint64_t start;
+	double took;
+	int status;
+
+	if (command->in_isolate_view)
+		isolate_view(true);
+	start = clock_now();
+	status = command_finish(command_start(command)).status;
+	took = since(start);
+	if (command->in_isolate_view)
+		isolate_view(false);
+	return status == W_EXITCODE(exit_status, 0) ? took : NAN;
+}
+
+double command_time(const struct command *command)
+{
+	const double took = command_try(command, 0);
+
+	if (isnan(took))
+		command_explain(command);
+	return took;
 }
 
 void command_explain(const struct command *command)
@@ -58,17 +87,24 @@ void command_explain(const struct command *command)
 	fputs("bench: this did not end as it should. Once more, with its messages:\n", stderr);
 	for (size_t i = 0; i < command->count; i++)
 		fprintf(stderr, "%s%c", command->words[i], i + 1 < command->count ? ' ' : '\n');
+	if (command->in_isolate_view)
+		isolate_view(true);
 	command_finish(spawn(command, false));
 	_exit(1);
 }
 
-void run_or_die(const char *const *words)
+bool succeeds(const char *const *words)
 {
-	struct command command = {0};
+	const struct command command = command_of(words);
 
-	command_add(&command, words);
-	if (!command_succeeds(&command))
-		command_explain(&command);
+	return !isnan(command_try(&command, 0));
+}
+
+double run_or_die(const char *const *words)
+{
+	const struct command command = command_of(words);
+
+	return command_time(&command);
 }
 
 struct command in_stint(const char *const *options, const char *const *arguments)
@@ -131,26 +167,4 @@ struct result read_result(const struct command *command, const char *verdict)
 	result = (struct result){started, wall, cpu, json_array_size(cpus)};
 	json_decref(report);
 	return result;
-}
-
-pid_t fork_on(int cpu)
-{
-	pid_t parent = getpid(), pid = fork();
-	cpu_set_t set;
-
-	if (pid < 0)
-		err(1, "fork");
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	if (pid == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent ||
-			 sched_setaffinity(0, sizeof set, &set) < 0))
-		_exit(1);
-	return pid;
-}
-
-void sleep_for(double ns)
-{
-	struct timespec time = clock_timespec((uint64_t)ns);
-
-	nanosleep(&time, NULL);
 }

@@ -1,6 +1,5 @@
 /* `stint bench` beside hyperfine: how soon it finds a winner, and how often it is right. */
 #include <jansson.h>
-#include <libgen.h>
 #include <sys/wait.h>
 
 #include "bench.h"
@@ -20,7 +19,6 @@ struct answer {
 static struct answer ask(const char *const *tool, const char *const *commands)
 {
 	struct command command = {0};
-	const uint64_t started = clock_now();
 	struct answer answer;
 	json_t *all, *result;
 	double least = INFINITY;
@@ -29,8 +27,7 @@ static struct answer ask(const char *const *tool, const char *const *commands)
 	command_add(&command, tool);
 	command_add(&command, WORDS("-N", "--export-json", RESULTS_FILE));
 	command_add(&command, commands);
-	run_or_die(command.words);
-	answer = (struct answer){.elapsed_ns = (double)(clock_now() - started)};
+	answer = (struct answer){.elapsed_ns = command_time(&command)};
 	all = json_load_file(RESULTS_FILE, 0, NULL);
 	answer.clear = json_is_integer(json_object_get(all, "winner"));
 	json_array_foreach(json_object_get(all, "results"), index, result)
@@ -54,7 +51,7 @@ static struct answer ask(const char *const *tool, const char *const *commands)
 
 static const char *work_of(double steps)
 {
-	return text_of("%s/work %.0f", dirname((char *)text_of("%s", spinner_path)), steps);
+	return text_of("%s %.0f", work_path, steps);
 }
 
 /* A command that takes this long in all. */
@@ -73,15 +70,16 @@ static const char *work_for(double ns)
 
 static bool has_hyperfine(void)
 {
-	struct command command = {{"hyperfine", "--version"}, 2};
-
-	if (command_succeeds(&command))
+	if (succeeds(WORDS("hyperfine", "--version")))
 		return true;
-	puts("  hyperfine is not installed");
+	table_skip("hyperfine", "it is not on PATH");
 	return false;
 }
 
-/* hyperfine runs each command alone, so its time does not depend on their order. */
+/*
+ * hyperfine runs each command alone, so its time does not depend on their order. It gets its own
+ * least number of runs, where by default it would give each command 3 s.
+ */
 SECTION(field)
 {
 	static const struct {
@@ -92,13 +90,11 @@ SECTION(field)
 	const char *sorted[FIELD + 1] = {0}, *commands[FIELD + 1] = {0};
 	struct answer theirs;
 
-	print_heading("Ranking a wide field",
-		      "The time to rank 20 commands of 1 ms to 1 s, with each tool's defaults.");
 	if (!has_hyperfine())
 		return;
 	for (size_t i = 0; i < FIELD; i++)
 		sorted[i] = work_for(MS * pow(1000, (double)i / (FIELD - 1)));
-	theirs = ask(WORDS("hyperfine"), sorted);
+	theirs = ask(WORDS("hyperfine", "--runs", "10"), sorted);
 	for (size_t order = 0; order < LENGTH(orders); order++) {
 		struct answer ours;
 		bool same;
@@ -108,10 +104,11 @@ SECTION(field)
 				sorted[(orders[order].start + i * orders[order].stride) % FIELD];
 		ours = ask(STINT(), commands);
 		same = ours.clear && commands[ours.fastest] == sorted[theirs.fastest];
-		print_row(&(struct row){
-			text_of("%s, %s winner", orders[order].name, same ? "same" : "ANOTHER"), 1,
-			ours.elapsed_ns, "hyperfine", theirs.elapsed_ns, "ratio >= 10",
-			same && 10 * ours.elapsed_ns <= theirs.elapsed_ns});
+		table_add((struct row){
+			text_of("ranking 20 commands of 1 ms to 1 s, %s", orders[order].name), CLI,
+			figure_once(ours.elapsed_ns, 1), "hyperfine -r 10",
+			figure_once(theirs.elapsed_ns, 1),
+			.target = {.faster = 10, .condition = "same winner", .broken = !same}});
 	}
 }
 
@@ -139,9 +136,6 @@ SECTION(rival)
 	const char *const *theirs = WORDS("taskset", "-c", text_of("%d", cpu), "hyperfine");
 	const char *const *command = WORDS(work_for(COMMAND_NS));
 
-	print_heading(
-		"Ranking beside a rival",
-		"The error in the figure that each tool shows for a command of 10 ms, while a rival takes\nhalf of its core in bursts.");
 	if (!has_hyperfine())
 		return;
 	for (size_t i = 0; i < LENGTH(bursts_ns); i++) {
@@ -153,16 +147,16 @@ SECTION(rival)
 
 		kill(rival, SIGKILL);
 		waitpid(rival, NULL, 0);
-		print_row(&(struct row){text_of("bursts of about %.0f ms", bursts_ns[i] / MS), 1,
-					our_error, "hyperfine", their_error, "ratio >= 2",
-					2 * our_error <= their_error});
+		table_add((struct row){
+			text_of("error for 10 ms, beside bursts of %.0f ms", bursts_ns[i] / MS),
+			CLI, figure_once(our_error, 1), "hyperfine", figure_once(their_error, 1),
+			.target.faster = 2});
 	}
 }
 
 /* Counts the trials with a clear winner: any, if the two are the same, and else the right one. */
-static void try_pair(const char *const *tool, const char *fast, const char *slow)
+static int count_winners(const char *const *tool, const char *fast, const char *slow)
 {
-	struct samples times = {0};
 	int found = 0;
 
 	for (size_t trial = 0; trial < TRIALS; trial++) {
@@ -171,27 +165,24 @@ static void try_pair(const char *const *tool, const char *fast, const char *slow
 			ask(tool, WORDS(place ? slow : fast, place ? fast : slow));
 
 		found += answer.clear && (fast == slow || answer.fastest == place);
-		samples_add(&times, answer.elapsed_ns);
 	}
-	print_row(&(struct row){text_of(fast == slow ? "called different: %d" : "found: %d", found),
-				TRIALS, median(&times), "", NAN,
-				fast == slow ? "at most 5" : "at least 95",
-				fast == slow ? found <= 5 : found >= 95});
+	return found;
 }
 
 SECTION(equals)
 {
 	const char *command = work_for(COMMAND_NS);
+	const int found = count_winners(STINT("--budget", "500ms"), command, command);
 
-	print_heading(
-		"Ranking equals",
-		"One command of 10 ms, twice, and the median time for a trial. The budget is 500 ms.");
-	try_pair(STINT("--budget", "500ms"), command, command);
+	table_add((struct row){"equal commands called different, --budget 500ms", CLI,
+			       figure_once(found, TRIALS), .target.median = 5, .unit = NUMBER});
 }
 
 SECTION(gap)
 {
-	print_heading("Ranking a close pair",
-		      "Commands of 10 and 10.3 ms, and the median time for a trial.");
-	try_pair(STINT(), work_for(COMMAND_NS), work_for(1.03 * COMMAND_NS));
+	const int found = count_winners(STINT(), work_for(COMMAND_NS), work_for(1.03 * COMMAND_NS));
+
+	table_add((struct row){
+		"commands of 10 and 10.3 ms told apart", CLI, figure_once(found, TRIALS),
+		.target = {.condition = ">= 95", .broken = found < 95}, .unit = NUMBER});
 }

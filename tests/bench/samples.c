@@ -1,7 +1,5 @@
 #include "bench.h"
 
-#define COLUMNS "  %-34s %5s %11s  %-11s %11s %8s  %-18s %s\n"
-
 void samples_add(struct samples *samples, double value)
 {
 	if (samples->count == LENGTH(samples->values))
@@ -24,26 +22,20 @@ double percentile(struct samples *samples, size_t percent)
 	return samples->values[howmany(samples->count * percent, 100) - 1];
 }
 
-static const char *duration(double ns)
+struct figure figure_of(struct samples *samples)
 {
-	if (isnan(ns))
-		return "-";
-	return fabs(ns) < MS ? text_of("%.*f us", fabs(ns) < 10 * US ? 2 : 0, ns / US)
-			     : text_of("%.2f ms", ns / MS);
+	return (struct figure){samples->count, samples->burst, median(samples),
+			       percentile(samples, 99)};
 }
 
-void print_heading(const char *title, const char *explanation)
+struct figure figure_once(double value, size_t operations)
 {
-	printf("\n%s\n%s\n", title, explanation);
-	printf(COLUMNS, "", "runs", "stint", "peer", "", "ratio", "target", "");
+	return (struct figure){!isnan(value), operations, value, value};
 }
 
-void print_row(const struct row *row)
+struct figure figure_mapped(struct figure figure, double factor, double offset)
 {
-	bool comparable = row->ours > 0 && row->theirs > 0;
-	const char *verdict = row->met ? "met" : "MISSED";
-
-	printf(COLUMNS, row->name, text_of("%zu", row->count), duration(row->ours), row->peer,
-	       duration(row->theirs), comparable ? text_of("%.2f", row->theirs / row->ours) : "-",
-	       row->target ? row->target : "", row->target ? verdict : "");
+	figure.median = figure.median * factor + offset;
+	figure.p99 = figure.p99 * factor + offset;
+	return figure;
 }

@@ -59,25 +59,22 @@ static double time_hand_over(size_t runners, size_t idlers)
 	relay.runners = runners;
 	relay.idlers = idlers;
 	relay.joined = 0;
-	if (stint_tasks_run(NULL, organise, NULL) < 0)
-		errx(1, "stint_tasks_run: %s", stint_last_error());
+	must(stint_tasks_run(NULL, organise, NULL));
 	return (double)(relay.ended_ns - relay.started_ns) / HAND_OVERS;
 }
 
 SECTION(tasks)
 {
-	static struct samples few, many, all;
+	struct samples few = {.burst = HAND_OVERS}, many = few, all = few;
 
-	print_heading(
-		"tasks: the median cost of a hand-over, with 10,000 tasks and with 10",
-		"Ten tasks pass the turn round, while the others wait; then all do, with cold caches.");
 	for (int i = 0; i < ROUNDS; i++) {
 		samples_add(&few, time_hand_over(FEW, 0));
 		samples_add(&many, time_hand_over(FEW, MANY));
 		samples_add(&all, time_hand_over(MANY, 0));
 	}
-	print_row(&(struct row){"10,000 wait", ROUNDS, median(&many), "10 tasks", median(&few),
-				"ratio >= 0.9", median(&few) >= 0.9 * median(&many)});
-	print_row(&(struct row){"10,000 take turns", ROUNDS, median(&all), "10 tasks", median(&few),
-				NULL, false});
+	table_add((struct row){"a hand-over among 10 tasks, while 10,000 wait", C_API,
+			       figure_of(&many), "none wait", figure_of(&few),
+			       .target.slower = 1.1});
+	table_add((struct row){"a hand-over among 10,000 tasks", C_API, figure_of(&all), "among 10",
+			       figure_of(&few), .target.slower = 2});
 }

@@ -1,14 +1,12 @@
 /* What the sections on stintd share. */
 #pragma once
 
-#include <stint.h>
-
 #include "bench.h"
 
 #define AUDIT_FILE "audit"
 #define FIRST_TENANT 61001
 
-/* Gives 0, and says why, where there can be none. Its stderr is AUDIT_FILE. */
+/* Gives 0, and the table says why, where there can be none. Its stderr is AUDIT_FILE. */
 pid_t daemon_start(const char *config);
 void daemon_stop(pid_t daemon);
 
@@ -16,4 +14,6 @@ void daemon_stop(pid_t daemon);
 pid_t fork_as(uid_t tenant);
 /* Ends the benchmark unless the child ends well. */
 void await_tenant(pid_t pid);
-stint_supervisor *open_or_die(const char *name);
+
+/* All of the above, for one tenant. */
+void as_tenant(const char *config, void (*measure)(void));

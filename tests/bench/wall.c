@@ -4,6 +4,7 @@
 #include "bench.h"
 
 #define TARGET_NS (50 * US)
+#define RUNS_PER_PEER_RUN 3
 
 enum condition {
 	IDLE,
@@ -22,20 +23,16 @@ struct tally {
 	size_t runs, early;
 };
 
-/* Gives the time by which it had been stopped. Ctrl-C waits, so as not to leave it that way. */
+/* Gives the time by which it had been stopped. */
 static int64_t stop_for(pid_t pid, double ns)
 {
-	sigset_t all, before;
 	int64_t stopped_ns;
 
 	spinner_await(pid);
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
 	kill(pid, SIGSTOP);
 	stopped_ns = (int64_t)clock_now();
 	sleep_for(ns);
 	kill(pid, SIGCONT);
-	sigprocmask(SIG_SETMASK, &before, NULL);
 	return stopped_ns;
 }
 
@@ -55,6 +52,7 @@ static void sample_stint(const struct command *command, double limit_ns, enum co
 		samples_add(past, (double)(trace->last_ns - deadline));
 }
 
+/* Its limit is counted from main, in its favour. */
 static void sample_timeout(const struct command *command, double limit_ns, enum condition condition,
 			   struct samples *past)
 {
@@ -73,20 +71,16 @@ static void measure(const struct limit *limit, enum condition condition, struct 
 		in_stint(WORDS("-t", text_of("%.0fms", limit->ns / MS)), WORDS("wall"));
 	struct command theirs = in_timeout(limit->ns, WORDS("wall"));
 	struct samples our_past = {0}, their_past = {0};
-	double p99;
 
 	for (int i = 0; i < limit->runs; i++) {
 		sample_stint(&ours, limit->ns, condition, &our_past, tally);
-		sample_timeout(&theirs, limit->ns, condition, &their_past);
+		if (i % RUNS_PER_PEER_RUN == 0)
+			sample_timeout(&theirs, limit->ns, condition, &their_past);
 	}
-	p99 = percentile(&our_past, 99);
-	print_row(&(struct row){
-		text_of("%.0f ms, %s: p99", limit->ns / MS, condition_names[condition]),
-		our_past.count, p99, "timeout", percentile(&their_past, 99), "<= 50 us",
-		p99 <= TARGET_NS});
-	if (condition == IDLE)
-		print_row(&(struct row){"  median", our_past.count, median(&our_past), "timeout",
-					median(&their_past), NULL, false});
+	table_add((struct row){
+		text_of("past a limit of %.0f ms, %s", limit->ns / MS, condition_names[condition]),
+		CLI, figure_of(&our_past), "timeout", figure_of(&their_past),
+		.target.p99 = TARGET_NS});
 }
 
 static size_t start_load(pid_t *pids)
@@ -107,10 +101,6 @@ SECTION(wall)
 	struct tally tally = {0};
 	pid_t load[CPU_SETSIZE];
 
-	print_heading(
-		"wall: the program's last instant, past its wall limit",
-		"timeout's limit is counted from main, in its favour. Stopped means until 3 ms "
-		"past the limit.");
 	for (enum condition condition = IDLE; condition <= STOPPED; condition++) {
 		size_t loaded = condition == BUSY ? start_load(load) : 0;
 
@@ -121,6 +111,7 @@ SECTION(wall)
 			waitpid(load[i], NULL, 0);
 		}
 	}
-	print_row(&(struct row){text_of("ended early: %zu", tally.early), tally.runs, NAN, "", NAN,
-				"never", tally.early == 0});
+	table_add((struct row){
+		"runs ended early", CLI, figure_once((double)tally.early, tally.runs),
+		.target = {.condition = "none", .broken = tally.early > 0}, .unit = NUMBER});
 }
