@@ -118,13 +118,9 @@ uint64_t cgroups_memory_ceiling(const struct cgroups *cgroups)
 	const struct place *parent = &cgroups->parents[cgroups->home[CONTROLLER_MEMORY]];
 	struct sysinfo machine = {0};
 	uint64_t limit = UINT64_MAX;
-	char text[4096];
 
-	if (parent->dir >= 0 && !locate_membership(cgroups, "memory"))
-		limit = inherited_limit(parent, "memory.max");
-	else if (parent->dir >= 0 &&
-		 io_read_text_at(parent->dir, "memory.stat", text, sizeof text) >= 0)
-		limit = (uint64_t)io_keyed_number(text, "hierarchical_memory_limit");
+	if (parent->dir >= 0)
+		limit = inherited_memory_limit(parent, locate_membership(cgroups, "memory"));
 	sysinfo(&machine);
 	return MIN(limit, (uint64_t)machine.totalram * machine.mem_unit);
 }

@@ -74,9 +74,11 @@ int group_open_file(struct group *group, int slot, enum controller controller, c
 int locate_load(struct cgroups *cgroups);
 /* The caller's path in the hierarchy, which ends at a newline; NULL if there is none. */
 const char *locate_membership(const struct cgroups *cgroups, const char *controller);
-/* Opens the caller's cgroup. A NULL mount point stands for cgroup v2's. */
+/* Opens the caller's cgroup. A NULL mount point stands for the controller's first. */
 int locate_own(struct cgroups *cgroups, const char *controller, const char *mount_point,
 	       struct place *ret);
+/* Only the path of the caller's cgroup, on whichever version has the controller. */
+bool locate_caller(const char *controller, struct place *ret, bool *ret_v1);
 int place_check_writable(const struct place *place);
 
 /* delegate.c */

@@ -72,10 +72,19 @@ static const char *copy_field(const char *from, char to[PATH_MAX])
 	return *from ? from + 1 : from;
 }
 
-/* With no point given, takes that of the first mount of the type, as libcgroup does. */
-static bool find_mount(const char *table, const char *type, const char *point,
+/* A cgroup v1 mount has its controllers among the options that end its line. */
+static bool has_controller(const char *line, const char *controller)
+{
+	const char *options = memrchr(line, ' ', next_line(line) - line);
+
+	return !controller || lists(options + 1, controller);
+}
+
+/* With no point given, takes that of the controller's first mount, as libcgroup does. */
+static bool find_mount(const char *table, const char *controller, const char *point,
 		       struct mount_line *ret)
 {
+	const char *type = controller ? " - cgroup " : " - cgroup2 ";
 	bool found = false;
 
 	for (const char *line = table; line && *line; line = next_line(line)) {
@@ -88,7 +97,7 @@ static bool find_mount(const char *table, const char *type, const char *point,
 			field = copy_field(field, mount.root);
 		copy_field(field, mount.point);
 		/* A later mount on the same point hides an earlier one. */
-		if (!point || streq(point, mount.point)) {
+		if (point ? streq(point, mount.point) : has_controller(line, controller)) {
 			*ret = mount;
 			point = ret->point;
 			found = true;
@@ -97,8 +106,8 @@ static bool find_mount(const char *table, const char *type, const char *point,
 	return found;
 }
 
-int locate_own(struct cgroups *cgroups, const char *controller, const char *mount_point,
-	       struct place *ret)
+static int find_own(struct cgroups *cgroups, const char *controller, const char *mount_point,
+		    struct place *ret)
 {
 	const char *path = locate_membership(cgroups, controller);
 	struct mount_line mount;
@@ -108,8 +117,8 @@ int locate_own(struct cgroups *cgroups, const char *controller, const char *moun
 		r = io_read_file(AT_FDCWD, "/proc/self/mountinfo", TABLE_MAX, &cgroups->mounts);
 	if (r < 0)
 		return r;
-	if (!path || !find_mount((const char *)cgroups->mounts.data,
-				 controller ? " - cgroup " : " - cgroup2 ", mount_point, &mount))
+	if (!path ||
+	    !find_mount((const char *)cgroups->mounts.data, controller, mount_point, &mount))
 		return advise_unmounted(controller);
 	path = after_prefix(path, streq(mount.root, "/") ? "" : mount.root);
 	if (!path || !strchr("/\n", *path) || after_prefix(path, "/../") ||
@@ -126,12 +135,37 @@ int locate_own(struct cgroups *cgroups, const char *controller, const char *moun
 	    PATH_MAX - 2 * NAME_MAX)
 		return error_set(ENAMETOOLONG, "The path of this process's cgroup is too long. "
 					       "Start stint from a cgroup nearer to the root.");
+	return 0;
+}
+
+int locate_own(struct cgroups *cgroups, const char *controller, const char *mount_point,
+	       struct place *ret)
+{
+	int r = find_own(cgroups, controller, mount_point, ret);
+
+	if (r < 0)
+		return r;
 	ret->dir = open(ret->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (ret->dir < 0)
 		return error_set(ENOENT,
 				 "Cannot open the cgroup %.200s: %m. Make it visible to this user.",
 				 ret->path);
 	return 0;
+}
+
+/* It is not opened, since a box may read the files of its cgroup but not list them. */
+bool locate_caller(const char *controller, struct place *ret, bool *ret_v1)
+{
+	struct cgroups tables = {0};
+	int r = locate_load(&tables);
+
+	ret->dir = -1;
+	*ret_v1 = locate_membership(&tables, controller);
+	if (r >= 0)
+		r = find_own(&tables, *ret_v1 ? controller : NULL, NULL, ret);
+	buffer_free(&tables.membership);
+	buffer_free(&tables.mounts);
+	return r >= 0;
 }
 
 int place_check_writable(const struct place *place)

@@ -47,6 +47,21 @@ static void a_later_mount_hides_an_earlier_one(void **state)
 	assert_string_equal(locate("0::/sys\n", V2("/../..") V2("/"), NULL), "/proc/sys");
 }
 
+static void a_controllers_mount_is_found_by_its_options(void **state)
+{
+	static struct cgroups host;
+	static struct place place;
+
+	(void)state;
+	buffer_printf(&host.membership, "3:cpuset:/\n2:cpu,cpuacct:/sys\n");
+	buffer_printf(&host.mounts, "39 36 0:35 / /dev rw - cgroup cpu rw,cpuset\n" V1("/"));
+	assert_int_equal(locate_own(&host, "cpu", NULL, &place), 0);
+	assert_string_equal(place.path, "/proc/sys");
+	fd_close(&place.dir);
+	buffer_free(&host.membership);
+	buffer_free(&host.mounts);
+}
+
 static void a_cgroup_outside_the_mount_is_refused(void **state)
 {
 	static const char *const cases[][2] = {
@@ -76,6 +91,7 @@ int main(void)
 		cmocka_unit_test(each_hierarchy_has_its_own_path),
 		cmocka_unit_test(a_mount_may_show_a_part_of_the_hierarchy),
 		cmocka_unit_test(a_later_mount_hides_an_earlier_one),
+		cmocka_unit_test(a_controllers_mount_is_found_by_its_options),
 		cmocka_unit_test(a_cgroup_outside_the_mount_is_refused),
 		cmocka_unit_test(a_host_without_the_mount_is_told_the_command),
 	};
