@@ -52,7 +52,6 @@ int recording_begin(struct init *init, int fds[LAUNCH_FDS])
 	AUTO_CLOSE int program = -1;
 	struct recording_order order = {
 		.cgroup_id = init->group.id,
-		.slot_index = watch_slot_index(init->group.id),
 		.cpus = launch->cpus,
 		.trace_as_picture = launch->trace_as_picture,
 		.profile_as_picture = launch->profile_as_picture,

@@ -26,7 +26,6 @@ enum recording_fd {
 
 struct recording_order {
 	uint64_t cgroup_id;
-	uint32_t slot_index;
 	cpu_set_t cpus;
 	bool trace_as_picture;   /* SVG, and not JSON */
 	bool profile_as_picture; /* SVG, and not folded stacks */

@@ -82,14 +82,14 @@ static void join(struct stint_life *process, const struct stint_life *thread)
 int lives_take(int ledger, uint32_t slot, uint32_t born, struct stint_report *report)
 {
 	const uint32_t count = MIN(born, LEDGER_THREADS);
-	struct stint_life *led_by[LEDGER_THREADS] = {0};
+	AUTO_FREE struct stint_life **led_by = calloc(count, sizeof(struct stint_life *));
 	struct stint_account total = {0};
 	struct ledger_entry entry;
 	bool complete = true;
 
 	report->threads = calloc(count, sizeof *report->threads);
 	report->processes = calloc(count, sizeof *report->processes);
-	if (!report->threads || !report->processes) {
+	if (!led_by || !report->threads || !report->processes) {
 		lives_forget(ledger, slot, born);
 		return error_no_memory();
 	}

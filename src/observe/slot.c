@@ -26,11 +26,6 @@ void watch_record(struct watch_slot *slot, bool trace, bool profile, bool own_pi
 	slot->own_pids = own_pids;
 }
 
-uint32_t watch_slot_index(uint64_t cgroup_id)
-{
-	return (uint32_t)slot_index(cgroup_id);
-}
-
 uint64_t watch_started_ns(const struct watch_slot *slot)
 {
 	return (uint64_t)LOAD(slot->started);

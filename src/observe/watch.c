@@ -44,7 +44,11 @@ int watch_claim(struct watch *watch, uint64_t cgroup_id, struct watch_slot **ret
 		return error_set(EINVAL,
 				 "BPF knows a box by its cgroup2 directory, and it has none");
 	if (!take_slot(watch, slot))
-		return error_set(EEXIST, "another box has this cgroup's place in the BPF table");
+		return error_set(
+			EEXIST,
+			"another box has this cgroup's place in the BPF table, which has %d. "
+			"Run fewer boxes at once, or set STINT_BPF=off",
+			SLOT_COUNT);
 	retire_slot(watch, slot);
 	memset((char *)slot + kept, 0, sizeof *slot - kept);
 	__atomic_store_n(&slot->cgroup_id, cgroup_id, __ATOMIC_RELEASE);

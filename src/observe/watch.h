@@ -42,7 +42,6 @@ void watch_arm(struct watch_slot *slot, uint64_t time_ns, uint64_t cpu_time_ns,
 	       const cpu_set_t *cpus);
 /* Before that: has events sent to the rings of the box's recorder. */
 void watch_record(struct watch_slot *slot, bool trace, bool profile, bool own_pids);
-uint32_t watch_slot_index(uint64_t cgroup_id);
 /* 0 before the exec. */
 uint64_t watch_started_ns(const struct watch_slot *slot);
 /* Ends the run now unless it has ended. Gives the ending that stands; WATCH_RUNNING only asks. */

@@ -12,6 +12,7 @@
 #include "base/rundir.h"
 #include "observe/pins.h"
 #include "recorder/ring.h"
+#include "slots.h"
 
 /* Each lasts for a tenth of a second or more at the highest rate that a CPU can fill it. */
 #define TURN_RING_BYTES (4 * MIB)
@@ -73,7 +74,7 @@ static int add_event_ring(struct rings *rings, int cpu, size_t size)
 		.sample_period = 1,
 		.wakeup_watermark = size / 8,
 	};
-	const uint32_t key = rings->order.slot_index * libbpf_num_possible_cpus() + cpu;
+	const uint32_t key = slot_index(rings->order.cgroup_id) * libbpf_num_possible_cpus() + cpu;
 	const int fd = add_ring(rings, &output, -1, cpu, size);
 
 	if (fd >= 0 && bpf_map_update_elem(rings->map, &key, &fd, BPF_ANY) < 0)
