@@ -55,6 +55,17 @@ TEST(a_bad_line_is_refused_by_its_number_before_anything_runs)
 	}
 }
 
+TEST(jobs_may_come_slowly_through_a_pipe_that_does_not_block)
+{
+	struct run *run;
+
+	jobs(FIRST);
+	run = shell(
+		"{ sleep 0.2; cat jobs; } | { dd iflag=nonblock count=0 status=none; $STINT batch; }");
+	expect_status(run, 0);
+	expect_equal(verdicts(run->out), "first:ok ");
+}
+
 TEST(bad_options_are_refused)
 {
 	static const char *const cases[][2] = {

@@ -261,6 +261,13 @@ TEST(a_job_that_could_not_begin_is_tried_again)
 	expect_equal(verdicts(file_text("results")), "a:ok b:ok ");
 }
 
+TEST(a_negative_number_keeps_its_digits_in_the_csv)
+{
+	jobs("{'id': -8123456789012345678, 'command': ['true'], 'tags': {'a': -1.5, 'b': '-1+1'}}");
+	expect_status(batch("--export-csv table"), 0);
+	expect_contains(file_text("table"), "\n-8123456789012345678,-1.5,'-1+1,ok,");
+}
+
 int main(void)
 {
 	return tests_main();

@@ -103,6 +103,21 @@ TEST(a_reader_that_has_gone_does_not_change_the_status)
 		shell("mkfifo pipe; exec 7<>pipe 8>pipe 7<&-; $STINT run sh -c 'exit 3' 2>&8"), 3);
 }
 
+TEST(the_full_summary_quotes_the_command_as_a_shell_would)
+{
+	expect_contains(box("-v true -a=1 '' \"it's\" 'a;b'")->err,
+			"command       true -a=1 '' 'it'\\''s' 'a;b'\n");
+}
+
+TEST(a_variable_is_passed_once_with_its_last_value)
+{
+	expect_equal(
+		shell_ok(
+			"env -i STINT_RUNTIME_DIR=\"$STINT_RUNTIME_DIR\" A=own AB=own $STINT run -e A=1 -e HOME=/ -e AB=2 -e A -e B "
+			"-e AB= /usr/bin/env"),
+		"HOME=/\nPATH=/usr/local/bin:/usr/bin:/bin\nA=own\nAB=\n");
+}
+
 TEST(host_agrees_with_what_a_run_gets)
 {
 	struct run *run = box("-t 1m true");

@@ -167,6 +167,24 @@ TEST(expect_reads_long_output_to_its_end)
 	expect_contains(string(box("--expect answer seq 300001"), "message"), "line 300001,");
 }
 
+TEST(expect_finds_a_difference_in_a_token_that_spans_two_reads)
+{
+	shell_ok("{ printf 'a\\n%%65530s' ''; echo 12345678; } >answer");
+	box_ok("--expect answer echo a 12345678");
+	shell_ok("sed s/78/79/ answer >output");
+	expect_equal(string(box("--expect answer cat output"), "message"),
+		     "line 2, token 2: expected \"12345678\", got \"12345679\"");
+}
+
+TEST(an_answer_from_a_pipe_is_checked_as_a_file_is)
+{
+	struct run *run = shell(
+		"printf '\\377\\3761\\0' | $STINT run --expect /dev/fd/3 echo 1 3<&0 </dev/null");
+
+	expect_status(run, 125);
+	expect_contains(run->err, "UTF-16");
+}
+
 TEST(judged_output_is_kept_on_request_and_stderr_is_not_judged)
 {
 	file_write("answer", "right");

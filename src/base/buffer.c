@@ -63,23 +63,36 @@ void buffer_put_strv(struct buffer *buffer, const char *const *strv)
 		buffer_put_string(buffer, *text);
 }
 
+void buffer_append(struct buffer *buffer, const char *text, size_t length)
+{
+	char *room = buffer_reserve(buffer, length + 1);
+
+	if (room) {
+		*(char *)mempcpy(room, text, length) = '\0';
+		buffer->size += length;
+	}
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
-	AUTO_FREE char *text = NULL;
-	va_list arguments;
-	int length;
+	char *room;
 
-	va_start(arguments, format);
-	length = vasprintf(&text, format, arguments);
-	va_end(arguments);
-	if (length < 0) {
-		text = NULL;
-		buffer->failed = true;
-		return;
+	for (size_t needed = 1; (room = buffer_reserve(buffer, needed));) {
+		const size_t available = buffer->capacity - buffer->size;
+		va_list arguments;
+		int length;
+
+		va_start(arguments, format);
+		length = vsnprintf(room, available, format, arguments);
+		va_end(arguments);
+		if (length >= 0 && (size_t)length < available) {
+			buffer->size += (size_t)length;
+			return;
+		}
+		*room = '\0';
+		buffer->failed = length < 0;
+		needed = (size_t)length + 1;
 	}
-	buffer_put(buffer, text, (size_t)length + 1);
-	if (!buffer->failed)
-		buffer->size--;
 }
 
 int buffer_check(const struct buffer *buffer)

@@ -23,9 +23,15 @@ void buffer_put_u64(struct buffer *buffer, uint64_t value);
 /* Both keep NULL apart from empty. */
 void buffer_put_string(struct buffer *buffer, const char *text);
 void buffer_put_strv(struct buffer *buffer, const char *const *strv);
-/* Appends text. A NUL follows it, not counted in the size. */
+/* These append text, which may not lie in the buffer. A NUL follows, not counted in the size. */
+void buffer_append(struct buffer *buffer, const char *text, size_t length);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 int buffer_check(const struct buffer *buffer);
+
+static inline void buffer_puts(struct buffer *buffer, const char *text)
+{
+	buffer_append(buffer, text, strlen(text));
+}
 
 struct reader {
 	const uint8_t *at;

@@ -1,6 +1,5 @@
 #include "base/csv.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -59,11 +58,22 @@ void csv_put_text(struct csv *csv, const char *text)
 	buffer_printf(&csv->text, "%s", quote);
 }
 
-void csv_put_figure(struct csv *csv, int64_t figure)
+static bool is_decimal(const char *text)
 {
-	begin_cell(csv);
-	if (figure >= 0)
-		buffer_printf(&csv->text, "%" PRId64, figure);
+	char *end;
+
+	return isfinite(strtod(text, &end)) && end > text && !*end &&
+	       !text[strspn(text, "0123456789.eE-+")] && !strchr("-+", *text);
+}
+
+void csv_put_numeral(struct csv *csv, const char *text)
+{
+	if (*text == '-' && is_decimal(text + 1)) {
+		begin_cell(csv);
+		buffer_puts(&csv->text, text);
+	} else {
+		csv_put_text(csv, text);
+	}
 }
 
 void csv_put_number(struct csv *csv, double number)

@@ -15,8 +15,10 @@ struct csv {
  */
 void csv_put_text(struct csv *csv, const char *text);
 
-/* These leave the cell empty for a negative figure, and for a number that is not finite. */
-void csv_put_figure(struct csv *csv, int64_t figure);
+/* The same, but a number such as -5 is no formula. It keeps all its digits. */
+void csv_put_numeral(struct csv *csv, const char *text);
+
+/* Leaves the cell empty for a number that is not finite. */
 void csv_put_number(struct csv *csv, double number);
 
 void csv_end_row(struct csv *csv);

@@ -1,9 +1,7 @@
 #include "base/helper.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "base/config.h"
@@ -37,7 +35,6 @@ int helper_call(const char *task, const struct buffer *input, struct buffer *out
 {
 	AUTO_CLOSE int in = memfd_create("question", MFD_CLOEXEC);
 	AUTO_CLOSE int out = memfd_create("answer", MFD_CLOEXEC);
-	char runtime[PATH_MAX + 32];
 	int r = rundir_fd(), status = 0;
 	pid_t pid;
 
@@ -47,9 +44,8 @@ int helper_call(const char *task, const struct buffer *input, struct buffer *out
 	    lseek(in, 0, SEEK_SET) < 0)
 		return error_errno("cannot call stint-helper");
 	/* The rest of the environment could steer the libraries, and so spoil the cache. */
-	snprintf(runtime, sizeof runtime, "STINT_RUNTIME_DIR=%s", rundir_path());
 	r = private_spawn((const char *[]){"stint-helper", task, config_source_hash, NULL},
-			  (const char *[]){runtime, NULL}, in, out, &pid);
+			  (const char *[]){rundir_assignment(), NULL}, in, out, &pid);
 	if (r < 0)
 		return r;
 	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));

@@ -5,27 +5,48 @@
 
 #include "base/error.h"
 
+#define DRAIN_CHUNK (64 * KIB)
+
+/* A descriptor that was inherited may be in non-blocking mode. */
+static bool worth_retrying(int fd, short events)
+{
+	if (errno != EAGAIN)
+		return errno == EINTR;
+	poll(&(struct pollfd){.fd = fd, .events = events}, 1, -1);
+	return true;
+}
+
+static ssize_t read_some(int fd, void *to, size_t size)
+{
+	ssize_t got;
+
+	do
+		got = read(fd, to, size);
+	while (got < 0 && worth_retrying(fd, POLLIN));
+	return got < 0 ? error_errno("cannot read") : got;
+}
+
+static int too_large(size_t limit)
+{
+	return error_set(EFBIG, "larger than the limit of %zu bytes", limit);
+}
+
 int io_read_all(int fd, size_t limit, struct buffer *to)
 {
-	size_t start = to->size;
-
-	for (;;) {
+	for (const size_t start = to->size; to->size - start <= limit;) {
 		char *room = buffer_reserve(to, 4 * KIB);
 		ssize_t got;
 
 		if (!room)
 			return error_no_memory();
-		got = TEMP_FAILURE_RETRY(read(fd, room, to->capacity - to->size));
-		if (got < 0)
-			return error_errno("cannot read");
-		if (got == 0) {
+		got = read_some(fd, room, to->capacity - to->size);
+		if (got <= 0) {
 			*room = '\0';
-			return 0;
+			return (int)got;
 		}
 		to->size += (size_t)got;
-		if (to->size - start > limit)
-			return error_set(EFBIG, "larger than the limit of %zu bytes", limit);
 	}
+	return too_large(limit);
 }
 
 int io_read_file(int dir, const char *path, size_t limit, struct buffer *to)
@@ -49,26 +70,51 @@ int io_write_all(int fd, const void *data, size_t size)
 		if (wrote >= 0) {
 			at += wrote;
 			size -= (size_t)wrote;
-		} else if (errno == EAGAIN) {
-			poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-		} else if (errno != EINTR) {
+		} else if (!worth_retrying(fd, POLLOUT)) {
 			return error_errno("cannot write");
 		}
 	}
 	return 0;
 }
 
+int io_drain(int from, int to, size_t limit)
+{
+	AUTO_FREE char *chunk = malloc(DRAIN_CHUNK);
+	ssize_t got;
+	int r;
+
+	if (!chunk)
+		return error_no_memory();
+	for (size_t total = 0; (got = read_some(from, chunk, DRAIN_CHUNK)) > 0;) {
+		total += (size_t)got;
+		r = total > limit ? too_large(limit) : io_write_all(to, chunk, (size_t)got);
+		if (r < 0)
+			return r;
+	}
+	return (int)got;
+}
+
+const char *io_last_line(int fd, char *text, size_t size)
+{
+	const off_t start = lseek(fd, 0, SEEK_END) - (off_t)(size - 1);
+	ssize_t length = pread(fd, text, size - 1, MAX(start, 0));
+	const char *line;
+
+	while (length > 0 && strchr(" \t\r\n", text[length - 1]))
+		length--;
+	text[MAX(length, 0)] = '\0';
+	line = strrchr(text, '\n');
+	return line ? line + 1 : text;
+}
+
 int io_read_text(int fd, char *text, size_t size)
 {
 	ssize_t got = TEMP_FAILURE_RETRY(pread(fd, text, size - 1, 0));
 
-	text[0] = got > 0 ? text[0] : '\0';
-	if (got < 0)
-		return error_errno("cannot read");
 	if (got > 0 && text[got - 1] == '\n')
 		got--;
-	text[got] = '\0';
-	return 0;
+	text[MAX(got, 0)] = '\0';
+	return got < 0 ? error_errno("cannot read") : 0;
 }
 
 int io_read_text_at(int dir, const char *path, char *text, size_t size)
@@ -138,6 +184,8 @@ int io_dup_named(const char *name, int fd, int access)
 	AUTO_CLOSE int copy = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	const int mode = copy < 0 ? -1 : fcntl(copy, F_GETFL) & O_ACCMODE;
 
+	if (copy < 0 && errno != EBADF)
+		return error_errno("cannot use %s", name);
 	if (mode != access && mode != O_RDWR)
 		return error_set(EBADF, "%s is not open for %s", name,
 				 access == O_RDONLY ? "reading" : "writing");

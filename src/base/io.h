@@ -1,4 +1,7 @@
-/* Whole reads and writes. A failure's message names the path where there is one. */
+/*
+ * Whole reads and writes, which also wait on a descriptor that is in non-blocking mode. A failure's
+ * message names the path where there is one.
+ */
 #pragma once
 
 #include <fcntl.h>
@@ -10,8 +13,13 @@
 int io_read_all(int fd, size_t limit, struct buffer *to);
 int io_read_file(int dir, const char *path, size_t limit, struct buffer *to);
 
-/* Also waits on a descriptor that is in non-blocking mode. */
 int io_write_all(int fd, const void *data, size_t size);
+
+/* Passes on all that a pipe brings; -EFBIG past the limit. */
+int io_drain(int from, int to, size_t limit);
+
+/* Where programs give their reason: a file's last line that is not blank, or the end of it. */
+const char *io_last_line(int fd, char *text, size_t size);
 
 /* Duplicates a descriptor that the user named, if it is open for O_RDONLY or O_WRONLY. */
 int io_dup_named(const char *name, int fd, int access);

@@ -7,22 +7,22 @@
 static void put_key(struct buffer *to, const char *key)
 {
 	if (to->size > 0 && !strchr("{[\n", to->data[to->size - 1]))
-		buffer_printf(to, ", ");
+		buffer_puts(to, ", ");
 	if (key) {
 		text_put_json(to, key);
-		buffer_printf(to, ": ");
+		buffer_puts(to, ": ");
 	}
 }
 
 void json_begin(struct buffer *to, const char *key, char bracket)
 {
 	put_key(to, key);
-	buffer_printf(to, "%c", bracket);
+	buffer_append(to, &bracket, 1);
 }
 
 void json_end(struct buffer *to, char bracket)
 {
-	buffer_printf(to, "%c", bracket);
+	buffer_append(to, &bracket, 1);
 }
 
 void json_put_null(struct buffer *to, const char *key)
@@ -33,7 +33,7 @@ void json_put_null(struct buffer *to, const char *key)
 void json_put_bool(struct buffer *to, const char *key, bool value)
 {
 	put_key(to, key);
-	buffer_printf(to, value ? "true" : "false");
+	buffer_puts(to, value ? "true" : "false");
 }
 
 void json_put_text(struct buffer *to, const char *key, const char *text)

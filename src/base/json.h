@@ -1,5 +1,4 @@
-/* Writing JSON on one line, with no library to load. A key is NULL inside an array, and at the top.
- */
+/* Writing JSON on one line, with no library to load. A key is NULL outside an object. */
 #pragma once
 
 #include "base/buffer.h"

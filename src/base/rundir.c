@@ -7,8 +7,11 @@
 
 #include "base/error.h"
 
+#define VARIABLE "STINT_RUNTIME_DIR"
+
 static int directory = -1;
-static char path[PATH_MAX];
+static char assignment[sizeof VARIABLE + PATH_MAX];
+static char *const path = assignment + sizeof VARIABLE;
 
 static int open_private(const char *wanted)
 {
@@ -24,7 +27,7 @@ static int open_private(const char *wanted)
 	if (status.st_uid != geteuid() || (status.st_mode & 022))
 		return error_set(EPERM,
 				 "cannot use %s as the runtime directory: it is not yours alone. "
-				 "Name another in STINT_RUNTIME_DIR",
+				 "Name another in " VARIABLE,
 				 wanted);
 	return fd_take(&fd);
 }
@@ -47,8 +50,9 @@ static int open_default(void)
 int rundir_fd(void)
 {
 	if (directory < 0) {
-		const char *chosen = secure_getenv("STINT_RUNTIME_DIR");
+		const char *chosen = secure_getenv(VARIABLE);
 
+		memcpy(assignment, VARIABLE "=", sizeof VARIABLE);
 		directory = chosen && *chosen ? open_private(chosen) : open_default();
 	}
 	return directory;
@@ -57,4 +61,9 @@ int rundir_fd(void)
 const char *rundir_path(void)
 {
 	return path;
+}
+
+const char *rundir_assignment(void)
+{
+	return assignment;
 }

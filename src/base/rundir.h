@@ -6,3 +6,5 @@ int rundir_fd(void);
 
 /* Absolute and free of links. Valid once rundir_fd has succeeded. */
 const char *rundir_path(void);
+/* Likewise "NAME=PATH", for the environment of a private program. */
+const char *rundir_assignment(void);

@@ -45,6 +45,16 @@ char **strv_copy(const char *const *strv)
 	return copy;
 }
 
+const char **strv_borrow(const char *const *strv, size_t room)
+{
+	const size_t length = strv_length(strv);
+	const char **copy = calloc(length + room + 1, sizeof *copy);
+
+	if (copy && length)
+		memcpy(copy, strv, length * sizeof *copy);
+	return copy;
+}
+
 void strv_free(char ***strv)
 {
 	for (char **text = *strv; text && *text; text++)

@@ -9,7 +9,10 @@
 size_t strv_length(const char *const *strv);
 bool strv_contains(const char *const *strv, const char *text);
 
-/* These lists own their strings. */
+/* A new array of the same strings, with room for so many more. */
+const char **strv_borrow(const char *const *strv, size_t room);
+
+/* These lists own their strings. Appending goes through the whole list. */
 int strv_append(char ***strv, const char *text);
 char **strv_copy(const char *const *strv);
 void strv_free(char ***strv);

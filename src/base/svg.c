@@ -47,15 +47,10 @@ static void put_fitted(struct buffer *to, const char *text, size_t columns)
 	buffer_printf(to, "%s", needed > columns ? "…" : "");
 }
 
-void svg_put_text(struct buffer *to, const char *text)
-{
-	put_fitted(to, text, SIZE_MAX);
-}
-
 static void put_title(struct buffer *to, const char *title)
 {
 	buffer_printf(to, "<title>");
-	svg_put_text(to, title);
+	put_fitted(to, title, SIZE_MAX);
 	buffer_printf(to, "</title>");
 }
 

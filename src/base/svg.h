@@ -15,9 +15,6 @@ struct svg_area {
 void svg_begin(struct buffer *to, double width, double height, const char *title);
 void svg_end(struct buffer *to);
 
-/* For content or a quoted attribute. What XML or a reader cannot take is shown as \xNN. */
-void svg_put_text(struct buffer *to, const char *text);
-
 /* What is drawn between these shows the tooltip under the pointer. */
 void svg_begin_group(struct buffer *to, const char *tooltip);
 void svg_end_group(struct buffer *to);

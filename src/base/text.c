@@ -31,42 +31,58 @@ static bool steers_display(uint32_t code)
 	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
+/* How many bytes at the start can be shown as they are. JSON also reserves two characters. */
+static size_t plain_length(const char *text, bool json)
+{
+	const char *at = text;
+	uint32_t code;
+	size_t length;
+
+	while ((length = decode((const uint8_t *)at, &code)) > 0 && !steers_display(code) &&
+	       !(json && (code == '"' || code == '\\')))
+		at += length;
+	return (size_t)(at - text);
+}
+
+/* Gives how many bytes the escape stands for. */
+static size_t put_json_escape(struct buffer *to, const char *at)
+{
+	uint32_t code = 0xfffd;
+	const size_t length = decode((const uint8_t *)at, &code);
+
+	if (code == '\n' || code == '\t')
+		buffer_puts(to, code == '\n' ? "\\n" : "\\t");
+	else if (code == '"' || code == '\\')
+		buffer_printf(to, "\\%c", *at);
+	else
+		buffer_printf(to, "\\u%04x", code);
+	return MAX(length, 1);
+}
+
 void text_put_json(struct buffer *to, const char *text)
 {
-	buffer_printf(to, text ? "\"" : "null");
+	buffer_puts(to, text ? "\"" : "null");
 	if (!text)
 		return;
-	for (const uint8_t *at = (const uint8_t *)text; *at;) {
-		uint32_t code = 0xfffd;
-		size_t length = decode(at, &code);
+	while (*text) {
+		const size_t length = plain_length(text, true);
 
-		if (code == '\n' || code == '\t')
-			buffer_printf(to, code == '\n' ? "\\n" : "\\t");
-		else if (length == 0 || steers_display(code))
-			buffer_printf(to, "\\u%04x", code);
-		else if (code == '"' || code == '\\')
-			buffer_printf(to, "\\%c", *at);
-		else
-			buffer_put(to, at, length);
-		at += MAX(length, 1);
+		buffer_append(to, text, length);
+		text += length ?: put_json_escape(to, text);
 	}
-	buffer_printf(to, "\"");
+	buffer_puts(to, "\"");
 }
 
 void text_put_escaped(struct buffer *to, const char *text)
 {
-	for (const uint8_t *at = (const uint8_t *)text; *at;) {
-		uint32_t code;
-		size_t length = decode(at, &code);
+	do {
+		const size_t length = plain_length(text, false);
 
-		if (length == 0 || steers_display(code)) {
-			buffer_printf(to, "\\x%02x", *at++);
-		} else {
-			buffer_put(to, at, length);
-			at += length;
-		}
-	}
-	buffer_printf(to, "%s", "");
+		buffer_append(to, text, length);
+		text += length;
+		if (*text)
+			buffer_printf(to, "\\x%02x", (uint8_t)*text++);
+	} while (*text);
 }
 
 /* Insertions, deletions, replacements and swaps of neighbours, whatever the letter case. */

@@ -4,6 +4,7 @@
 #include "base/strv.h"
 
 #define SPACES " \t\r\n"
+#define SPECIAL SPACES "'\"\\|&;<>()$`*?[#~"
 
 /* Gives where the word ends, or NULL. */
 static const char *take_word(const char *at, char *to)
@@ -36,16 +37,41 @@ static const char *take_word(const char *at, char *to)
 int words_split(const char *line, char ***ret)
 {
 	AUTO_FREE char *word = malloc(strlen(line) + 1);
-	AUTO_STRV char **words = NULL;
+	AUTO_STRV char **words = calloc(howmany(strlen(line), 2) + 1, sizeof *words);
 
-	while (*(line += strspn(line, SPACES))) {
-		if (word && !(line = take_word(line, word)))
+	if (!word || !words)
+		return error_no_memory();
+	for (char **next = words; *(line += strspn(line, SPACES)); next++) {
+		if (!(line = take_word(line, word)))
 			return -EINVAL;
-		if (!word || strv_append(&words, word) < 0)
+		if (!(*next = strdup(word)))
 			return error_no_memory();
 	}
-	if (!words)
+	if (!words[0])
 		return error_set(EINVAL, "the command is empty");
 	*ret = pointer_take(&words);
 	return 0;
+}
+
+static void put_quoted(struct buffer *to, const char *word)
+{
+	buffer_puts(to, "'");
+	for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1) {
+		buffer_append(to, word, (size_t)(quote - word));
+		buffer_puts(to, "'\\''");
+	}
+	buffer_printf(to, "%s'", word);
+}
+
+const char *words_join(const char *const *words, struct buffer *to)
+{
+	buffer_puts(to, "");
+	FOR_EACH_STRING (word, words) {
+		buffer_puts(to, word > words ? " " : "");
+		if (!**word || strpbrk(*word, SPECIAL))
+			put_quoted(to, *word);
+		else
+			buffer_puts(to, *word);
+	}
+	return to->failed ? "" : (const char *)to->data;
 }

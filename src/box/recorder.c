@@ -12,14 +12,13 @@
 /* posix_spawn cannot start a process in a cgroup, and moving one there would stall the daemon. */
 static int become_recorder(const struct group *lodging, const cpu_set_t *cpus, int channel)
 {
-	char path[PATH_MAX], runtime[PATH_MAX + 32];
+	char path[PATH_MAX];
 	int r = lodging ? group_join(lodging) : 0;
 	sigset_t none;
 
 	if (r < 0)
 		return r;
 	private_path("stint-recorder", path);
-	snprintf(runtime, sizeof runtime, "STINT_RUNTIME_DIR=%s", rundir_path());
 	sigemptyset(&none);
 	if (setsid() >= 0 && (!cpus || sched_setaffinity(0, sizeof *cpus, cpus) == 0) &&
 	    dup2(channel, STDIN_FILENO) >= 0 &&
@@ -27,7 +26,8 @@ static int become_recorder(const struct group *lodging, const cpu_set_t *cpus, i
 	    dup2(STDOUT_FILENO, STDERR_FILENO) >= 0 &&
 	    close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) == 0 &&
 	    sigprocmask(SIG_SETMASK, &none, NULL) == 0)
-		execle(path, "stint-recorder", config_source_hash, NULL, (char *[]){runtime, NULL});
+		execle(path, "stint-recorder", config_source_hash, NULL,
+		       (const char *[]){rundir_assignment(), NULL});
 	return error_errno("cannot start %s", path);
 }
 

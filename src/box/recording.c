@@ -4,17 +4,14 @@
 #include <sys/pidfd.h>
 
 #include "base/strv.h"
+#include "base/words.h"
 #include "box/init.h"
 
 static void put_title(struct recording_order *order, char **argv)
 {
-	FOR_EACH_STRING (word, argv) {
-		const size_t used = strlen(order->title);
-		const char *quote = !**word || strchr(*word, ' ') ? "'" : "";
+	AUTO_BUFFER struct buffer line = {0};
 
-		snprintf(order->title + used, sizeof order->title - used, "%s%s%s%s",
-			 used ? " " : "", quote, *word, quote);
-	}
+	snprintf(order->title, sizeof order->title, "%s", words_join(strv_const(argv), &line));
 }
 
 /* Whatever the supervisor says meanwhile stays for the patrol. Only its going ends the wait. */

@@ -1,7 +1,5 @@
 #include "cli/report_file.h"
 
-#include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -78,10 +76,8 @@ static int clear_name(int dir, const char *name)
 
 static int create_afresh(struct report_file *file, const struct stint_spec *spec)
 {
-	AUTO_FREE char *copy = strdup(file->path);
-	const char *slash = strrchr(file->path, '/'), *name = slash ? slash + 1 : file->path;
-	AUTO_CLOSE int dir = copy ? guarded_open(spec, dirname(copy), O_RDONLY | O_DIRECTORY)
-				  : error_no_memory();
+	const char *name;
+	AUTO_CLOSE int dir = guarded_open_parent(spec, file->path, &name);
 
 	fd_close(&file->fd);
 	if (dir < 0)

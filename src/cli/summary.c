@@ -7,6 +7,7 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "cli/output.h"
 #include "cli/summary_lives.h"
 #include "model/report.h"
@@ -231,14 +232,10 @@ static void put_judge(struct buffer *to, const char *start, const struct stint_r
 
 static void put_full(struct buffer *to, const struct stint_report *report)
 {
-	buffer_printf(to, "\n  command      ");
-	FOR_EACH_STRING (word, report->command) {
-		const char *quote = !**word || strchr(*word, ' ') ? "'" : "";
+	AUTO_BUFFER struct buffer line = {0};
 
-		buffer_printf(to, " %s", quote);
-		text_put_escaped(to, *word);
-		buffer_printf(to, "%s", quote);
-	}
+	buffer_puts(to, "\n  command       ");
+	text_put_escaped(to, words_join(strv_const(report->command), &line));
 	put_times(to, report);
 	put_memory(to, &report->memory);
 	put_placement(to, &report->placement);
@@ -256,8 +253,8 @@ static void put_full(struct buffer *to, const struct stint_report *report)
 	summary_put_lives(to, report);
 }
 
-void summary_format(const struct stint_report *report, enum summary_detail detail,
-		    struct buffer *to)
+static void put_summary(const struct stint_report *report, enum summary_detail detail,
+			struct buffer *to)
 {
 	bool ran = report->wall_ns >= 0 && report->verdict != STINT_ERROR;
 
@@ -283,6 +280,6 @@ void summary_print(const struct stint_report *report, enum summary_detail detail
 {
 	AUTO_BUFFER struct buffer text = {0};
 
-	summary_format(report, detail, &text);
+	put_summary(report, detail, &text);
 	io_write_all(STDERR_FILENO, text.data, text.size);
 }

@@ -1,6 +1,5 @@
 #include "judge/collect.h"
 
-#include <libgen.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -21,18 +20,27 @@ struct collection {
 	struct item items[];
 };
 
-static const char *last_name(const char *path)
+const char *collection_destination(const char *item, char path[PATH_MAX])
 {
-	const char *slash = strrchr(path, '/');
+	const char *colon = strrchr(item, ':'), *destination = colon ? colon + 1 : ".";
+	const char *end = colon ?: strchr(item, '\0'), *name = end;
+	const bool is_marked = !*basename(destination);
+	struct stat status;
 
-	return slash ? slash + 1 : path;
+	if (!is_marked && (stat(destination, &status) < 0 || !S_ISDIR(status.st_mode)))
+		return destination;
+	while (name > item && name[-1] != '/')
+		name--;
+	snprintf(path, PATH_MAX, "%s%s%.*s", destination, is_marked ? "" : "/", (int)(end - name),
+		 name);
+	return path;
 }
 
 static int check_file(const char *file)
 {
 	char normal[PATH_MAX];
 
-	if (*file == '/' || !*last_name(file) || path_join("/top", file, normal) < 0 ||
+	if (*file == '/' || !*basename(file) || path_join("/top", file, normal) < 0 ||
 	    !after_prefix(normal, "/top/"))
 		return error_set(EINVAL, "%s is not the path of a file in the working copy", file);
 	return 0;
@@ -41,18 +49,15 @@ static int check_file(const char *file)
 static int open_destination(const struct stint_spec *spec, const char *const *secrets,
 			    const char *destination, struct item *item)
 {
-	char parent[PATH_MAX];
 	struct stat status, secret;
-	const bool into = stat(destination, &status) == 0 && S_ISDIR(status.st_mode);
+	const char *name;
 
-	snprintf(parent, sizeof parent, "%s", destination);
-	item->name = strdup(last_name(into ? item->file : destination));
-	if (!item->name)
-		return error_no_memory();
-	item->directory = guarded_open(spec, into || !*item->name ? destination : dirname(parent),
-				       O_RDONLY | O_DIRECTORY);
+	item->directory = guarded_open_parent(spec, destination, &name);
 	if (item->directory < 0)
 		return item->directory;
+	item->name = strdup(name);
+	if (!item->name)
+		return error_no_memory();
 	if (faccessat(item->directory, ".", W_OK, 0) < 0)
 		return error_errno("cannot write %s", destination);
 	if (fstatat(item->directory, item->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
@@ -72,11 +77,13 @@ static int open_item(const struct stint_spec *spec, const char *const *secrets, 
 		     struct item *item)
 {
 	const char *colon = strrchr(text, ':');
+	char path[PATH_MAX];
 	int r;
 
 	*item = (struct item){strndup(text, colon ? (size_t)(colon - text) : SIZE_MAX), -1, NULL};
 	r = item->file ? check_file(item->file) : error_no_memory();
-	return r < 0 ? r : open_destination(spec, secrets, colon ? colon + 1 : ".", item);
+	return r < 0 ? r
+		     : open_destination(spec, secrets, collection_destination(text, path), item);
 }
 
 static int check_apart(const struct collection *collection, const struct item *last)

@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/strv.h"
 #include "base/words.h"
+#include "model/environment.h"
 #include "model/guarded.h"
 #include "model/report.h"
 #include "sandbox/command.h"
@@ -59,8 +60,9 @@ static int add_files(struct judge *judge, const struct request *program, char **
 			r = add_file(judge, *word, &program->spec, secrets);
 	/* A bare name before a file is an interpreter's, which the program may need too. */
 	if (r >= 0 && !judge->files && !strchr(name, '/') &&
-	    command_find(&(struct stint_spec){0}, name, request_getenv(program, "PATH"),
-			 &(struct view){0}, &found) >= 0)
+	    command_find(&(struct stint_spec){0}, name,
+			 environment_get(program->environment, "PATH"), &(struct view){0},
+			 &found) >= 0)
 		r = add_file(judge, found.path, &program->spec, secrets);
 	return r;
 }
@@ -84,20 +86,9 @@ static bool is_writable(const struct view *view, const char *path)
 	return false;
 }
 
-/* Of strings that belong to others, with room for more. */
-static const char **copy_list(const char *const *list, size_t room)
-{
-	const size_t length = strv_length(list);
-	const char **copy = calloc(length + room + 1, sizeof *copy);
-
-	if (copy && length)
-		memcpy(copy, list, length * sizeof *copy);
-	return copy;
-}
-
 static const char **list_shares(const struct judge *judge, const struct view *view)
 {
-	const char **shares = copy_list(strv_const(judge->files), view->count);
+	const char **shares = strv_borrow(strv_const(judge->files), view->count);
 	size_t count = strv_length(shares);
 
 	for (const struct share *share = view->shares; shares && share < view->shares + view->count;
@@ -137,8 +128,8 @@ int judge_request(struct judge *judge, const struct request *program, const stru
 	request = judge->request = request_new();
 	if (!request)
 		return error_no_memory();
-	request->command = copy_list(strv_const(judge->words), 0);
-	request->environment = copy_list(program->environment, 0);
+	request->command = strv_borrow(strv_const(judge->words), 0);
+	request->environment = strv_borrow(program->environment, 0);
 	request->home = program->home;
 	request->pwd = program->pwd;
 	request->spec = (struct stint_spec)STINT_INIT(
@@ -154,20 +145,6 @@ int judge_request(struct judge *judge, const struct request *program, const stru
 	return open_streams(judge, request->streams);
 }
 
-/* Where testlib gives its reason, and Python its exception. */
-static const char *last_note(int notes, char text[LAST_NOTE_MAX])
-{
-	const off_t size = lseek(notes, 0, SEEK_END);
-	ssize_t length = pread(notes, text, LAST_NOTE_MAX - 1, MAX(size - (LAST_NOTE_MAX - 1), 0));
-	const char *line;
-
-	while (length > 0 && strchr(" \t\r\n", text[length - 1]))
-		length--;
-	text[MAX(length, 0)] = '\0';
-	line = strrchr(text, '\n');
-	return line ? line + 1 : text;
-}
-
 static bool is_rejection(int status)
 {
 	return status == WRONG_ANSWER || status == BAD_FORMAT || status == DIRT ||
@@ -179,7 +156,8 @@ bool judge_rule(const struct judge *judge, const struct stint_report *own,
 		struct stint_report *report)
 {
 	char text[LAST_NOTE_MAX];
-	const char *note = last_note(judge->notes, text), *colon = *note ? ": " : "";
+	const char *note = io_last_line(judge->notes, text, sizeof text),
+		   *colon = *note ? ": " : "";
 
 	if (own->verdict == STINT_OK)
 		return true;

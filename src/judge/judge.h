@@ -27,8 +27,7 @@ int judge_parse(struct judge *judge, const char *command, const struct request *
 int judge_request(struct judge *judge, const struct request *program, const struct view *view,
 		  uint64_t time_ns, const int papers[PAPERS]);
 
-/* Turns the program's verdict into `wrong` or `error`, unless the judge accepted. Gives whether it
- * did. */
+/* Gives whether the judge accepted. If not, the program's verdict becomes `wrong` or `error`. */
 bool judge_rule(const struct judge *judge, const struct stint_report *own,
 		struct stint_report *report);
 

@@ -24,13 +24,10 @@ static int empty_file(void)
 
 static int store_piped(int *answer)
 {
-	AUTO_BUFFER struct buffer text = {0};
-	int r = io_read_all(*answer, PIPED_ANSWER_MAX, &text);
+	AUTO_CLOSE int source = fd_take(answer);
 
-	fd_close(answer);
-	if (r < 0 || (r = *answer = empty_file()) < 0)
-		return r;
-	return io_write_all(*answer, text.data, text.size);
+	*answer = empty_file();
+	return *answer < 0 ? *answer : io_drain(source, *answer, PIPED_ANSWER_MAX);
 }
 
 /* A file that has no name cannot show in the box. */
@@ -51,9 +48,9 @@ static int open_answer(struct trial *trial, struct request *program)
 	*answer = fd_take(&program->answer);
 	if (fstat(*answer, &status) < 0)
 		return error_errno("%s", spec->expect);
-	if (!S_ISREG(status.st_mode))
-		return store_piped(answer) < 0 ? error_wrap(-EINVAL, "%s", spec->expect) : 0;
-	if (!add_secret(trial, *answer, &status))
+	if (!S_ISREG(status.st_mode) && store_piped(answer) < 0)
+		return error_wrap(-EINVAL, "%s", spec->expect);
+	if (S_ISREG(status.st_mode) && !add_secret(trial, *answer, &status))
 		return error_errno("cannot hide %s", spec->expect);
 	if (!spec->checker && !spec->interactor && tokens_check_answer(*answer) < 0)
 		return error_wrap(-EINVAL, "%s", spec->expect);

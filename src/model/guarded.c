@@ -43,19 +43,11 @@ static bool is_writable(char **writable, const char *directory)
 	return false;
 }
 
-/*
- * Resolves the links that no box could have made, and gives 1 if the last component lies where one
- * could. That component need not exist. Links in /proc, such as /dev/stdout's, stay as they are.
- */
-static int walk(const struct stint_spec *spec, const char *path, char real[PATH_MAX])
+int path_walk(const char *path, char real[PATH_MAX], path_visitor *visit, void *data)
 {
 	char name[PATH_MAX], next[PATH_MAX], target[2 * PATH_MAX], rest[2 * PATH_MAX];
-	AUTO_STRV char **writable = NULL;
-	int r = list_writable(spec, &writable), links = 0;
-	bool exposed = false;
+	int links = 0;
 
-	if (r < 0)
-		return r;
 	if (*path == '/')
 		memcpy(real, "/", 2);
 	else if (!getcwd(real, PATH_MAX))
@@ -63,19 +55,18 @@ static int walk(const struct stint_spec *spec, const char *path, char real[PATH_
 
 	for (const char *at = path; path_next(&at, name);) {
 		ssize_t length;
+		int r = path_join(real, name, next);
 
-		exposed = is_writable(writable, real);
-		r = path_join(real, name, next);
 		if (r < 0)
 			return r;
 		length = path_beneath(real, "/proc") ? -1 : readlink(next, target, PATH_MAX - 1);
+		r = visit(data, real, length > 0 ? next : NULL);
+		if (r < 0)
+			return r;
 		if (length <= 0) {
 			memcpy(real, next, strlen(next) + 1);
 			continue;
 		}
-		if (exposed)
-			return error_set(
-				ELOOP, "%s is a link in a directory that a box can write to", next);
 		if (++links > LINKS_MAX || strlen(at) >= PATH_MAX)
 			return error_set(ELOOP, "%s: too many levels of links", path);
 		memcpy(target + length, at, strlen(at) + 1);
@@ -83,13 +74,55 @@ static int walk(const struct stint_spec *spec, const char *path, char real[PATH_
 		if (*at == '/')
 			memcpy(real, "/", 2);
 	}
-	return exposed;
+	return 0;
+}
+
+struct exposure {
+	char **writable;
+	bool exposed; /* the directory that was entered last */
+};
+
+static int refuse_planted_link(void *data, const char *directory, const char *link)
+{
+	struct exposure *exposure = data;
+
+	exposure->exposed = is_writable(exposure->writable, directory);
+	if (link && exposure->exposed)
+		return error_set(ELOOP, "%s is a link in a directory that a box can write to",
+				 link);
+	return 0;
+}
+
+/*
+ * Resolves the links that no box could have made, and gives 1 if the last component lies where one
+ * could. Fills in `real` at least then.
+ */
+static int find_exposure(const struct stint_spec *spec, const char *path, char real[PATH_MAX])
+{
+	struct exposure exposure = {0};
+	int r = list_writable(spec, &exposure.writable);
+
+	if (r >= 0 && exposure.writable)
+		r = path_walk(path, real, refuse_planted_link, &exposure);
+	strv_free(&exposure.writable);
+	return r < 0 ? r : exposure.exposed;
+}
+
+static int refuse_any_link(void *data, const char *directory, const char *link)
+{
+	(void)data;
+	return link || path_beneath(directory, "/proc") ? -ELOOP : 0;
 }
 
 int guarded_resolve(const struct stint_spec *spec, const char *path, char real[PATH_MAX])
 {
-	int r = (spec->rw || spec->distrust) && *path ? walk(spec, path, real) : 0;
+	int r = 0;
 
+	/* Most paths have no link, and need not be held against each writable share. */
+	if (spec->rw || spec->distrust)
+		r = path_walk(path, real, refuse_any_link, NULL) >= 0
+			    ? 1
+			    : find_exposure(spec, path, real);
 	if (r < 0)
 		return r;
 	if (r > 0 ? access(path, F_OK) < 0 : !realpath(path, real))
@@ -117,10 +150,19 @@ static int open_exposed(const char *real, int flags)
 int guarded_open(const struct stint_spec *spec, const char *path, int flags)
 {
 	char real[PATH_MAX];
-	int r = (spec->rw || spec->distrust) && *path ? walk(spec, path, real) : 0;
+	int r = find_exposure(spec, path, real);
 
 	if (r != 0)
 		return r < 0 ? r : open_exposed(real, flags);
 	r = open(path, flags | O_CLOEXEC | O_NOCTTY, 0666);
 	return r < 0 ? error_errno("cannot open %s", path) : r;
+}
+
+int guarded_open_parent(const struct stint_spec *spec, const char *path, const char **ret_name)
+{
+	const char *name = basename(path);
+	AUTO_FREE char *parent = name > path ? strndup(path, MAX(name - path - 1, 1)) : strdup(".");
+
+	*ret_name = name;
+	return parent ? guarded_open(spec, parent, O_RDONLY | O_DIRECTORY) : error_no_memory();
 }

@@ -19,3 +19,14 @@ int guarded_resolve(const struct stint_spec *spec, const char *path, char real[P
  * link, and opens only a regular file or a directory.
  */
 int guarded_open(const struct stint_spec *spec, const char *path, int flags);
+/* The same for the directory that holds a file. The name points into the path. */
+int guarded_open_parent(const struct stint_spec *spec, const char *path, const char **ret_name);
+
+/* `link` is the path of the entry that was looked up there, if that is a link. Negative stops. */
+typedef int path_visitor(void *data, const char *directory, const char *link);
+
+/*
+ * Resolves a path, which need not exist, and visits the real directory of each step. Links in
+ * /proc, such as /dev/stdout's, stay as they are.
+ */
+int path_walk(const char *path, char real[PATH_MAX], path_visitor *visit, void *data);

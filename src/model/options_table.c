@@ -6,6 +6,7 @@
 #include "base/strv.h"
 #include "base/words.h"
 #include "model/options.h"
+#include "model/spec.h"
 
 /* Far from where sums and multiples of a limit overflow. */
 #define DURATION_MAX (365 * (86400 * STINT_SEC))
@@ -13,7 +14,6 @@
 /* The kernel's own limits, on pids and on one string of the environment. */
 #define PIDS_MAX (4 * MIB)
 #define VARIABLE_MAX (128 * KIB)
-#define PATHS_MAX 256
 #define VARIABLES_MAX 4096
 
 static int check_length(const char *text, size_t limit)
@@ -122,15 +122,15 @@ const struct option_row spec_options[] = {
 	 "wait for this NVIDIA GPU, hold it exclusively, and show it", .check = check_number,
 	 .flags = OPTION_NEEDS_SANDBOX},
 
-	{"ro", 0, OPTION_LIST, FIELD(ro), "PATH[:DEST]", "show PATH read-only", .max = PATHS_MAX,
-	 .check = check_share, .flags = OPTION_NEEDS_SANDBOX,
+	{"ro", 0, OPTION_LIST, FIELD(ro), "PATH[:DEST]", "show PATH read-only",
+	 .max = SPEC_PATHS_MAX, .check = check_share, .flags = OPTION_NEEDS_SANDBOX,
 	 .heading = "Files (default: the system and the working directory, read-only)"},
 	{"rw", 0, OPTION_LIST, FIELD(rw), "PATH[:DEST]", "show PATH, and let the box write to it",
-	 .max = PATHS_MAX, .check = check_share, .flags = OPTION_NEEDS_SANDBOX},
+	 .max = SPEC_PATHS_MAX, .check = check_share, .flags = OPTION_NEEDS_SANDBOX},
 	{"hide", 0, OPTION_LIST, FIELD(hide), "PATH", "cover a file or directory that would show",
-	 .max = PATHS_MAX, .check = check_path, .flags = OPTION_NEEDS_SANDBOX},
+	 .max = SPEC_PATHS_MAX, .check = check_path, .flags = OPTION_NEEDS_SANDBOX},
 	{"device", 0, OPTION_LIST, FIELD(device), "PATH", "let the box use this device",
-	 .max = PATHS_MAX, .check = check_path, .flags = OPTION_NEEDS_SANDBOX},
+	 .max = SPEC_PATHS_MAX, .check = check_path, .flags = OPTION_NEEDS_SANDBOX},
 	{"root", 0, OPTION_TEXT, FIELD(root), "DIR", "show DIR in place of the host's system",
 	 .check = check_path, .flags = OPTION_NEEDS_SANDBOX},
 	{"chdir", 0, OPTION_TEXT, FIELD(chdir), "DIR", "start in this directory of the box",
@@ -138,7 +138,7 @@ const struct option_row spec_options[] = {
 	{"show-cwd", 0, OPTION_FLAG, FIELD(show_cwd), .help = NULL},
 	{"parallel", 0, OPTION_COUNT, FIELD(parallel), "N", .max = PIDS_MAX},
 	{"patient", 0, OPTION_FLAG, FIELD(patient), .help = NULL},
-	{"distrust", 0, OPTION_LIST, FIELD(distrust), "PATH", .max = PATHS_MAX,
+	{"distrust", 0, OPTION_LIST, FIELD(distrust), "PATH", .max = SPEC_PATHS_MAX,
 	 .check = check_path},
 
 	{"net", 0, OPTION_FLAG, FIELD(net), .help = "share the host's network",
@@ -163,7 +163,7 @@ const struct option_row spec_options[] = {
 	 "start in a writable, throwaway copy of DIR", .check = check_path,
 	 .flags = OPTION_NEEDS_SANDBOX, .heading = "Grading"},
 	{"collect", 0, OPTION_LIST, FIELD(collect), "FILE[:DEST]", "keep this file of that copy",
-	 .max = PATHS_MAX, .check = check_share, .flags = OPTION_NEEDS_SANDBOX},
+	 .max = SPEC_PATHS_MAX, .check = check_share, .flags = OPTION_NEEDS_SANDBOX},
 	{"expect", 0, OPTION_TEXT, FIELD(expect), "FILE",
 	 "compare standard output with FILE, word by word", .check = check_path},
 	{"checker", 0, OPTION_TEXT, FIELD(checker), "'CMD'",

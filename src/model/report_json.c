@@ -1,7 +1,6 @@
 #include "base/json.h"
 #include "base/strv.h"
 #include "model/report.h"
-#include "model/sched.h"
 
 #define SCHEMA 1
 
@@ -100,7 +99,7 @@ static void put_account(struct buffer *to, const struct stint_account *account)
 	json_put_figure(to, "minor_faults", account->minor_faults);
 	json_put_figure(to, "major_faults", account->major_faults);
 	json_begin(to, "latency", '[');
-	for (size_t i = 0; i < account_buckets(account); i++)
+	for (size_t i = 0, count = account_buckets(account); i < count; i++)
 		json_put_figure(to, NULL, account->latency[i]);
 	json_end(to, ']');
 }

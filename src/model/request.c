@@ -272,17 +272,6 @@ void request_free(struct request *request)
 	free(request);
 }
 
-const char *request_getenv(const struct request *request, const char *name)
-{
-	FOR_EACH_STRING (entry, request->environment) {
-		const char *rest = after_prefix(*entry, name);
-
-		if (rest && *rest == '=')
-			return rest + 1;
-	}
-	return NULL;
-}
-
 int wire_send_failure(int channel, int error)
 {
 	AUTO_BUFFER struct buffer body = {0};

@@ -87,8 +87,6 @@ int request_check(const struct request *request);
 void request_free(struct request *request);
 void request_close_streams(struct request *request);
 
-const char *request_getenv(const struct request *request, const char *name);
-
 /* Sends the current error, and makes a received one current. */
 int wire_send_failure(int channel, int error);
 int wire_failure(const struct message *message);

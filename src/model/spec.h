@@ -6,6 +6,8 @@
 #include "base/buffer.h"
 
 #define DEFAULT_PIDS 1024
+/* In each of a spec's lists of paths. */
+#define SPEC_PATHS_MAX 256
 
 /* Copies a caller's struct of any size, or NULL, and checks it. Strings are not copied. */
 int spec_import(const struct stint_spec *theirs, struct stint_spec *ret);
@@ -19,7 +21,6 @@ uint64_t spec_wall_limit(const struct stint_spec *spec);
 /* Leaves out the standard streams, which travel as descriptors. */
 void spec_pack(const struct stint_spec *spec, struct buffer *to);
 
-/* Strings point into what is being read. spec_unpacked_free frees the lists, after a failure too.
- */
+/* Strings point into what is being read. spec_unpacked_free also follows a failure. */
 void spec_unpack(struct reader *from, struct stint_spec *ret);
 void spec_unpacked_free(struct stint_spec *spec);

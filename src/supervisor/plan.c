@@ -4,6 +4,7 @@
 
 #include "base/strv.h"
 #include "model/defaults.h"
+#include "model/environment.h"
 #include "model/policy.h"
 #include "sandbox/gpu.h"
 
@@ -73,9 +74,9 @@ int plan_box(struct request *request, bool foreground, struct plan *plan)
 	/* With the caller's uid, a sandboxed program could signal the caller's process group. */
 	blueprint->share_session = foreground && plan->streams.terminal &&
 				   (spec->no_sandbox || blueprint->identity.own_uid);
-	plan->program_error =
-		command_find(spec, request->command[0], request_getenv(request, "PATH"),
-			     &blueprint->view, &plan->program);
+	plan->program_error = command_find(spec, request->command[0],
+					   environment_get(request->environment, "PATH"),
+					   &blueprint->view, &plan->program);
 	if (plan->program_error < 0 && plan->program_error != -ENOENT &&
 	    plan->program_error != -EACCES)
 		return plan->program_error;

@@ -1,5 +1,6 @@
 /* A request, with its spec, from a caller; and a failure from a supervisor. */
 #include "fuzz.h"
+#include "model/environment.h"
 #include "model/request.h"
 
 static void consume(struct buffer body)
@@ -13,7 +14,7 @@ static void consume(struct buffer body)
 		message.fds[i] = dup(STDERR_FILENO);
 	if (request_unpack(&message, &request) == 0) {
 		assert(request->command[0] && spec_check(&request->spec) == 0);
-		request_getenv(request, "PATH");
+		environment_get(request->environment, "PATH");
 		request_free(request);
 	}
 }

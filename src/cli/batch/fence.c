@@ -6,9 +6,8 @@
 #include "base/io.h"
 #include "base/strv.h"
 #include "base/words.h"
+#include "judge/collect.h"
 #include "model/guarded.h"
-
-#define LINKS_MAX 40
 
 static const char *const own_names[FENCED_FILES] = {"the file of jobs", "the file of results",
 						    "the CSV file"};
@@ -28,23 +27,6 @@ static int resolve(const char *path, char real[PATH_MAX])
 		while (length > 0 && path[--length] != '/')
 			;
 	}
-}
-
-/* Where "FILE[:DEST]" is kept. */
-static const char *collected_path(const char *item, char path[PATH_MAX])
-{
-	const char *colon = strrchr(item, ':'), *destination = colon ? colon + 1 : ".";
-	const char *end = colon ?: strchr(item, '\0'), *name = end;
-	const bool is_marked = destination[strlen(destination) - 1] == '/';
-	struct stat status;
-
-	if (!is_marked && (stat(destination, &status) < 0 || !S_ISDIR(status.st_mode)))
-		return destination;
-	while (name > item && name[-1] != '/')
-		name--;
-	snprintf(path, PATH_MAX, "%s%s%.*s", destination, is_marked ? "" : "/", (int)(end - name),
-		 name);
-	return path;
 }
 
 static int note_writable(struct fence *fence, const struct stint_spec *spec)
@@ -157,7 +139,7 @@ static int survey(struct fence *fence, const struct joblist *list, uint32_t inde
 	if ((r = claim(&claimant, spec->profile, NULL)) < 0)
 		return error_wrap(r, "\"profile\"");
 	FOR_EACH_STRING (item, spec->collect)
-		if ((r = claim(&claimant, collected_path(*item, path), job.after)) < 0)
+		if ((r = claim(&claimant, collection_destination(*item, path), job.after)) < 0)
 			return error_wrap(r, "\"collect\"");
 	return 0;
 }
@@ -192,40 +174,35 @@ void fence_free(struct fence *fence)
 	json_decref(pointer_take(&fence->writable));
 }
 
-/* Has the job distrust each writable directory that the path leads through. */
+struct wary_job {
+	const struct fence *fence;
+	struct jobline *job;
+};
+
+static int distrust_if_writable(void *data, const char *directory, const char *link)
+{
+	const struct wary_job *wary = data;
+
+	(void)link;
+	return json_object_get(wary->fence->writable, directory)
+		       ? jobline_add(wary->job, "distrust", directory)
+		       : 0;
+}
+
+/* Has the job distrust each writable directory that the path leads through, from the root on. */
 static int distrust(const struct fence *fence, const char *path, struct jobline *job)
 {
-	char real[PATH_MAX] = "/", name[PATH_MAX], next[PATH_MAX], rest[2 * PATH_MAX];
-	char target[2 * PATH_MAX];
-	int links = 0, r;
+	char cwd[PATH_MAX], whole[2 * PATH_MAX], real[PATH_MAX];
+	int r;
 
 	if (!path || json_object_size(fence->writable) == 0)
 		return 0;
-	if (*path != '/' && !getcwd(target, PATH_MAX))
+	if (*path != '/' && !getcwd(cwd, sizeof cwd))
 		return error_errno("cannot find the working directory");
-	snprintf(rest, sizeof rest, "%.*s/%.*s", *path == '/' ? 0 : PATH_MAX - 1, target,
-		 PATH_MAX - 1, path);
-
-	for (const char *at = rest; links <= LINKS_MAX && path_next(&at, name);) {
-		ssize_t length;
-
-		if (json_object_get(fence->writable, real) &&
-		    (r = jobline_add(job, "distrust", real)) < 0)
-			return r;
-		if ((r = path_join(real, name, next)) < 0)
-			return r;
-		length = readlink(next, target, PATH_MAX - 1);
-		if (length <= 0) {
-			memcpy(real, next, sizeof real);
-			continue;
-		}
-		snprintf(target + length, sizeof target - (size_t)length, "%s", at);
-		at = memcpy(rest, target, sizeof rest);
-		if (*at == '/')
-			memcpy(real, "/", 2);
-		links++;
-	}
-	return 0;
+	snprintf(whole, sizeof whole, "%s/%.*s", *path == '/' ? "" : cwd, PATH_MAX - 1, path);
+	r = path_walk(whole, real, distrust_if_writable, &(struct wary_job){fence, job});
+	/* Opening the path will tell of a loop, and a checker's word need not be a path at all. */
+	return r == -ELOOP ? 0 : r;
 }
 
 static int distrust_shares(const struct fence *fence, const char *const *shares,
@@ -324,7 +301,7 @@ int fence_prepare(struct fence *fence, struct jobline *job)
 	    (r = prepare_output(fence, spec->profile, job)) < 0)
 		return r;
 	FOR_EACH_STRING (item, spec->collect)
-		if ((r = prepare_output(fence, collected_path(*item, path), job)) < 0)
+		if ((r = prepare_output(fence, collection_destination(*item, path), job)) < 0)
 			return r;
 	return spec->no_sandbox ? 0 : hide_own(fence, job);
 }

@@ -62,16 +62,14 @@ static void put_value(struct csv *csv, const json_t *value)
 {
 	AUTO_FREE char *text = NULL;
 
-	if (json_is_integer(value) && json_integer_value(value) >= 0) {
-		csv_put_figure(csv, json_integer_value(value));
-	} else if (json_is_number(value)) {
+	if (json_is_real(value)) {
 		csv_put_number(csv, json_number_value(value));
 	} else if (!value || json_is_null(value) || json_is_string(value)) {
 		csv_put_text(csv, json_string_value(value));
 	} else {
 		text = json_dumps(value, JSON_ENCODE_ANY);
 		csv->text.failed |= !text;
-		csv_put_text(csv, text);
+		csv_put_numeral(csv, text ?: "");
 	}
 }
 

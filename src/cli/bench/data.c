@@ -108,18 +108,6 @@ void format_json(const struct results *results, struct buffer *to)
 	buffer_printf(to, "\n]}\n");
 }
 
-/* A value such as -5 is a number, and no formula. */
-static void csv_put_value(struct csv *csv, const char *value)
-{
-	char *end;
-	const double number = strtod(value, &end);
-
-	if (*value == '-' && !*end && isfinite(number))
-		csv_put_number(csv, number);
-	else
-		csv_put_text(csv, value);
-}
-
 static void csv_put_figures(struct csv *csv, const struct figure *figures, size_t count,
 			    bool heading)
 {
@@ -144,8 +132,8 @@ static void csv_put_row(const struct results *results, const struct stint_score 
 
 		buffer_printf(&name, "parameter_%s", results->settings->parameters[i].name);
 		csv->text.failed |= name.failed;
-		csv_put_value(csv,
-			      heading && !name.failed ? (char *)name.data : contender->values[i]);
+		csv_put_numeral(csv,
+				heading && !name.failed ? (char *)name.data : contender->values[i]);
 	}
 	csv_put_text(csv, heading ? "verdict" : score_verdict(score));
 	csv_put_text(csv, heading ? "standing" : stint_standing_name(score->standing));

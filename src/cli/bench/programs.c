@@ -6,13 +6,12 @@
 #include "base/strv.h"
 #include "model/environment.h"
 #include "model/guarded.h"
+#include "model/spec.h"
 #include "sandbox/view.h"
 
 #define SPACES " \t\r"
 #define OPERATORS "|&;()`\n"
 #define REDIRECTIONS "<>"
-#define SHARES_MAX 256
-
 /* After one of these, and its options, comes another command. */
 static const char *const leading_words[] = {
 	"!",     "{",       "if",   "then",   "else",    "elif",    "while", "until",
@@ -54,7 +53,7 @@ static bool is_program(const char *path)
 static int add(struct search *search, const char *text)
 {
 	if (strv_contains(strv_const(search->ro), text) ||
-	    strv_length(strv_const(search->ro)) >= SHARES_MAX)
+	    strv_length(strv_const(search->ro)) >= SPEC_PATHS_MAX)
 		return 0;
 	return strv_append(&search->ro, text) < 0 ? error_no_memory() : 0;
 }
@@ -79,21 +78,14 @@ static int share(struct search *search, const char *path, const char *from, cons
 	return add(search, moved);
 }
 
-static const char *variable_in_box(const struct search *search, const char *prefix)
-{
-	FOR_EACH_STRING (entry, search->environment)
-		if (after_prefix(*entry, prefix))
-			return after_prefix(*entry, prefix);
-	return NULL;
-}
-
 static int share_path(struct search *search, const char *path)
 {
 	const char *at_home = after_prefix(path, "~/") ?: after_prefix(path, "$HOME/");
 	const char *cwd = search->view.cwd ?: "/";
 
 	if (at_home)
-		return share(search, at_home, getenv("HOME"), variable_in_box(search, "HOME="));
+		return share(search, at_home, getenv("HOME"),
+			     environment_get(search->environment, "HOME"));
 	/* A share beneath the working directory makes the box start there. */
 	return share(search, path, cwd, after_prefix(path, "../") ? search->view.start : cwd);
 }
@@ -104,7 +96,8 @@ static int share_program(struct search *search, const char *name)
 
 	if (strchr(name, '/'))
 		return share_path(search, name);
-	for (const char *at = variable_in_box(search, "PATH=") ?: ""; *at; at += *at == ':') {
+	for (const char *at = environment_get(search->environment, "PATH") ?: ""; *at;
+	     at += *at == ':') {
 		const int length = (int)strcspn(at, ":");
 
 		if (snprintf(path, sizeof path, "%.*s/%s", length ?: 1, length ? at : ".", name) <

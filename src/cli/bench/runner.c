@@ -96,19 +96,6 @@ static int spawn_hook(const struct runner *runner, char **words, int complaints,
 	return code;
 }
 
-static const char *last_line(int file, char text[COMPLAINT_MAX])
-{
-	const off_t from = MAX(lseek(file, 0, SEEK_END) - (COMPLAINT_MAX - 1), 0);
-	ssize_t length = pread(file, text, COMPLAINT_MAX - 1, from);
-	const char *start;
-
-	while (length > 0 && text[length - 1] == '\n')
-		length--;
-	text[MAX(length, 0)] = '\0';
-	start = strrchr(text, '\n');
-	return start ? start + 1 : text;
-}
-
 /* Passes on a first signal. A second one ends a hook that ignores it. */
 static int await_hook(struct runner *runner, pid_t pid, bool *ret_interrupted)
 {
@@ -148,7 +135,7 @@ static int run_hook(struct runner *runner, const struct contender *contender, en
 		return say(attempt, STINT_CANCELLED, "interrupted");
 	if (status == 0)
 		return 0;
-	complaint = last_line(complaints, text);
+	complaint = io_last_line(complaints, text, sizeof text);
 	return say(attempt, STINT_ERROR, "--%s %s %d%s%s", hook_names[hook],
 		   WIFEXITED(status) ? "exited with status" : "was killed by signal",
 		   WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status),
