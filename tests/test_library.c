@@ -260,6 +260,18 @@ TEST(a_supervisor_outlives_the_thread_that_opened_it)
 	stint_close(supervisor);
 }
 
+TEST(only_a_caller_with_a_cache_loads_its_libraries)
+{
+	const struct stint_cache_options here = STINT_INIT(stint_cache_options, .directory = ".");
+	stint_cache *cache;
+
+	expect_lacks(file_text("/proc/self/maps"), "libsqlite3");
+	expect_lacks(file_text("/proc/self/maps"), "libsnappy");
+	expect_success(stint_cache_open(&here, &cache));
+	stint_cache_close(cache);
+	expect_contains(file_text("/proc/self/maps"), "libsqlite3");
+}
+
 TEST(the_callers_signals_are_left_alone)
 {
 	const char *state = format("grep -E '^Sig(Ign|Cgt)' /proc/%d/status", getpid());

@@ -1,5 +1,4 @@
 /* An entry as a row of the database. */
-#include <snappy-c.h>
 #include <time.h>
 
 #include "base/error.h"
@@ -33,7 +32,7 @@ static int prepare_at(struct store *store, const char *sql, const struct cache_a
 	int r = store_prepare(store, sql, ret);
 
 	for (int i = 0; r >= 0 && i < (int)LENGTH(parts); i++)
-		sqlite3_bind_text(*ret, i + 1, parts[i], -1, SQLITE_STATIC);
+		sqlite.bind_text(*ret, i + 1, parts[i], -1, SQLITE_STATIC);
 	return r;
 }
 
@@ -48,12 +47,12 @@ static enum stint_verdict verdict_named(const char *name)
 
 static bool unpack_value(sqlite3_stmt *row, char *to, size_t size)
 {
-	const char *packed = sqlite3_column_blob(row, VALUE) ?: "";
-	const size_t packed_size = (size_t)sqlite3_column_bytes(row, VALUE);
+	const char *packed = sqlite.column_blob(row, VALUE) ?: "";
+	const size_t packed_size = (size_t)sqlite.column_bytes(row, VALUE);
 	size_t unpacked_size = size;
 
-	if (sqlite3_column_int(row, COMPRESSED))
-		return snappy_uncompress(packed, packed_size, to, &unpacked_size) == SNAPPY_OK &&
+	if (sqlite.column_int(row, COMPRESSED))
+		return snappy.uncompress(packed, packed_size, to, &unpacked_size) == SNAPPY_OK &&
 		       unpacked_size == size;
 	memcpy(to, packed, MIN(size, packed_size));
 	return packed_size == size;
@@ -63,8 +62,8 @@ static bool unpack_value(sqlite3_stmt *row, char *to, size_t size)
 static int unpack_row(const struct store *store, sqlite3_stmt *row, struct stint_cache_entry *ret)
 {
 	const enum stint_verdict verdict = verdict_named(column_text(row, VERDICT));
-	const uint64_t size = (uint64_t)sqlite3_column_int64(row, SIZE);
-	const char *message = (const char *)sqlite3_column_text(row, MESSAGE);
+	const uint64_t size = (uint64_t)sqlite.column_int64(row, SIZE);
+	const char *message = (const char *)sqlite.column_text(row, MESSAGE);
 	const size_t message_size = message ? strlen(message) + 1 : 0;
 	AUTO_FREE char *storage = NULL;
 
@@ -82,8 +81,8 @@ static int unpack_row(const struct store *store, sqlite3_stmt *row, struct stint
 		.data = storage,
 		.data_size = size,
 		.message = message ? memcpy(storage + size + 1, message, message_size) : NULL,
-		.limit = (uint64_t)sqlite3_column_int64(row, FAILED_UNDER),
-		.stored_s = sqlite3_column_int64(row, STORED),
+		.limit = (uint64_t)sqlite.column_int64(row, FAILED_UNDER),
+		.stored_s = sqlite.column_int64(row, STORED),
 	};
 	ret->storage = pointer_take(&storage);
 	return 1;
@@ -103,10 +102,10 @@ int cache_row_read(struct store *store, const struct cache_address *address,
 /* Leaves the buffer empty unless compression saves an eighth. */
 static int compress_value(const struct stint_cache_entry *entry, struct buffer *to)
 {
-	size_t size = snappy_max_compressed_length(entry->data_size);
+	size_t size = snappy.max_compressed_length(entry->data_size);
 
 	if (entry->data_size >= COMPRESS_FROM && buffer_reserve(to, size) &&
-	    snappy_compress(entry->data, entry->data_size, (char *)to->data, &size) == SNAPPY_OK &&
+	    snappy.compress(entry->data, entry->data_size, (char *)to->data, &size) == SNAPPY_OK &&
 	    size <= entry->data_size - entry->data_size / 8)
 		to->size = size;
 	return buffer_check(to);
@@ -135,14 +134,14 @@ int cache_row_write(struct store *store, const struct cache_address *address,
 			    " FROM fingerprints WHERE text = ?4",
 			    address, &row)) < 0)
 		return r;
-	sqlite3_bind_text(row, PARAMETER(VERDICT), stint_verdict_name(entry->verdict), -1,
-			  SQLITE_STATIC);
-	sqlite3_bind_int64(row, PARAMETER(FAILED_UNDER), (int64_t)entry->limit);
-	sqlite3_bind_text(row, PARAMETER(MESSAGE), entry->message, -1, SQLITE_STATIC);
-	sqlite3_bind_int64(row, PARAMETER(STORED), time(NULL));
-	sqlite3_bind_int64(row, PARAMETER(SIZE), (int64_t)entry->data_size);
-	sqlite3_bind_int(row, PARAMETER(COMPRESSED), packed.size > 0);
-	sqlite3_bind_blob64(row, PARAMETER(VALUE), packed.size ? packed.data : entry->data ?: "",
+	sqlite.bind_text(row, PARAMETER(VERDICT), stint_verdict_name(entry->verdict), -1,
+			 SQLITE_STATIC);
+	sqlite.bind_int64(row, PARAMETER(FAILED_UNDER), (int64_t)entry->limit);
+	sqlite.bind_text(row, PARAMETER(MESSAGE), entry->message, -1, SQLITE_STATIC);
+	sqlite.bind_int64(row, PARAMETER(STORED), time(NULL));
+	sqlite.bind_int64(row, PARAMETER(SIZE), (int64_t)entry->data_size);
+	sqlite.bind_int(row, PARAMETER(COMPRESSED), packed.size > 0);
+	sqlite.bind_blob64(row, PARAMETER(VALUE), packed.size ? packed.data : entry->data ?: "",
 			    packed.size ?: entry->data_size, SQLITE_STATIC);
 	return store_step(store, row);
 }
@@ -154,5 +153,5 @@ int cache_row_delete(struct store *store, const struct cache_address *address)
 
 	if (r < 0 || (r = store_step(store, removal)) < 0)
 		return r;
-	return sqlite3_changes(store->db) > 0;
+	return sqlite.changes(store->db) > 0;
 }

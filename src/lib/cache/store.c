@@ -61,7 +61,7 @@ int store_locate(struct store *store, const char *directory)
 	if (snprintf(store->directory, PATH_MAX, "%s%s%s", base, *base ? "/" : "", rest) >=
 	    PATH_MAX)
 		return error_set(ENAMETOOLONG, "the path of the cache's directory is too long");
-	return 0;
+	return engines_load();
 }
 
 bool store_exists(const struct store *store)
@@ -79,7 +79,7 @@ int store_damaged(const struct store *store, const char *why)
 
 static int errno_of(sqlite3 *db)
 {
-	switch (sqlite3_errcode(db)) {
+	switch (sqlite.errcode(db)) {
 	case SQLITE_NOMEM:
 		return ENOMEM;
 	case SQLITE_BUSY:
@@ -90,7 +90,7 @@ static int errno_of(sqlite3 *db)
 		return EACCES;
 	case SQLITE_CANTOPEN:
 	case SQLITE_IOERR:
-		return sqlite3_system_errno(db) ?: EIO;
+		return sqlite.system_errno(db) ?: EIO;
 	default:
 		return EIO;
 	}
@@ -98,19 +98,19 @@ static int errno_of(sqlite3 *db)
 
 static int failure(const struct store *store)
 {
-	const int code = sqlite3_errcode(store->db);
+	const int code = sqlite.errcode(store->db);
 
 	/* The statements are constants, so a plain error means that the tables are not ours. */
 	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
-		return store_damaged(store, sqlite3_errmsg(store->db));
+		return store_damaged(store, sqlite.errmsg(store->db));
 	errno = errno_of(store->db);
 	return error_errno("cannot use the cache %s: %s", path_in(store, DATABASE).text,
-			   sqlite3_errmsg(store->db));
+			   sqlite.errmsg(store->db));
 }
 
 static int execute(struct store *store, const char *script)
 {
-	return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ? 0 : failure(store);
+	return sqlite.exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ? 0 : failure(store);
 }
 
 int store_prepare(struct store *store, const char *sql, sqlite3_stmt **ret)
@@ -122,8 +122,7 @@ int store_prepare(struct store *store, const char *sql, sqlite3_stmt **ret)
 		assert(i < STORE_STATEMENTS);
 	}
 	if (!store->prepared[i].sql &&
-	    sqlite3_prepare_v2(store->db, sql, -1, &store->prepared[i].statement, NULL) !=
-		    SQLITE_OK)
+	    sqlite.prepare_v2(store->db, sql, -1, &store->prepared[i].statement, NULL) != SQLITE_OK)
 		return failure(store);
 	store->prepared[i].sql = sql;
 	*ret = store->prepared[i].statement;
@@ -134,13 +133,13 @@ void statement_reset(sqlite3_stmt **statement)
 {
 	if (!*statement)
 		return;
-	sqlite3_reset(*statement);
-	sqlite3_clear_bindings(*statement);
+	sqlite.reset(*statement);
+	sqlite.clear_bindings(*statement);
 }
 
 int store_step(struct store *store, sqlite3_stmt *statement)
 {
-	const int code = sqlite3_step(statement);
+	const int code = sqlite.step(statement);
 
 	return code == SQLITE_ROW || code == SQLITE_DONE ? code == SQLITE_ROW : failure(store);
 }
@@ -164,7 +163,7 @@ int store_end(struct store *store, int result)
 
 	if (r >= 0)
 		return result;
-	sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+	sqlite.exec(store->db, "ROLLBACK", NULL, NULL, NULL);
 	return r;
 }
 
@@ -228,15 +227,15 @@ static int check_format(struct store *store)
 
 	if (r < 0 || (r = store_step(store, row)) < 0)
 		return r;
-	version = sqlite3_column_int(row, 1);
-	if (sqlite3_column_int(row, 0) == APPLICATION_ID && version > STORE_VERSION)
+	version = sqlite.column_int(row, 1);
+	if (sqlite.column_int(row, 0) == APPLICATION_ID && version > STORE_VERSION)
 		return error_set(EPROTONOSUPPORT,
 				 "the cache %s has format %d, and this stint reads up to %d. Use a "
 				 "newer stint or another directory, or remove the file",
 				 path_in(store, DATABASE).text, version, STORE_VERSION);
-	if (sqlite3_column_int(row, 0) == APPLICATION_ID && version > 0)
+	if (sqlite.column_int(row, 0) == APPLICATION_ID && version > 0)
 		return 0;
-	if (sqlite3_column_int(row, 2) == 0)
+	if (sqlite.column_int(row, 2) == 0)
 		return 1;
 	return error_set(EEXIST,
 			 "%s is another program's database. Give the cache another directory",
@@ -269,9 +268,9 @@ static int wipe(struct store *store)
 
 	/* SQLite keeps the journal's mode only if it has tried to read the file. */
 	check_format(store);
-	sqlite3_db_config(store->db, SQLITE_DBCONFIG_RESET_DATABASE, 1, NULL);
+	sqlite.db_config(store->db, SQLITE_DBCONFIG_RESET_DATABASE, 1, NULL);
 	r = execute(store, "VACUUM");
-	sqlite3_db_config(store->db, SQLITE_DBCONFIG_RESET_DATABASE, 0, NULL);
+	sqlite.db_config(store->db, SQLITE_DBCONFIG_RESET_DATABASE, 0, NULL);
 	return r < 0 ? r : set_up(store);
 }
 
@@ -290,8 +289,8 @@ static int connect_and(struct store *store, int (*prepare)(struct store *store))
 	if (r < 0)
 		return error_errno("cannot lock the cache in %s. It needs a file system with locks",
 				   store->directory);
-	if (sqlite3_open_v2(path_in(store, DATABASE).text, &store->db, flags, NULL) == SQLITE_OK) {
-		sqlite3_busy_timeout(store->db, PATIENCE_S * 1000);
+	if (sqlite.open_v2(path_in(store, DATABASE).text, &store->db, flags, NULL) == SQLITE_OK) {
+		sqlite.busy_timeout(store->db, PATIENCE_S * 1000);
 		r = prepare(store);
 	} else {
 		r = failure(store);
@@ -315,9 +314,11 @@ int store_reset(struct store *store)
 
 void store_disconnect(struct store *store)
 {
+	if (!store->db)
+		return;
 	for (size_t i = 0; i < STORE_STATEMENTS; i++)
-		sqlite3_finalize(store->prepared[i].statement);
+		sqlite.finalize(store->prepared[i].statement);
 	memset(store->prepared, 0, sizeof store->prepared);
-	sqlite3_close(store->db);
+	sqlite.close(store->db);
 	store->db = NULL;
 }

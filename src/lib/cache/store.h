@@ -1,9 +1,8 @@
 /* The cache's database: where it lies, its format, and its statements. See stint-cache(5). */
 #pragma once
 
-#include <sqlite3.h>
-
 #include "base/path.h"
+#include "lib/cache/engines.h"
 
 #define STORE_VERSION 1
 #define STORE_STATEMENTS 12
@@ -18,7 +17,8 @@ struct store {
 	} prepared[STORE_STATEMENTS];
 };
 
-/* Chooses the directory, which is the default for NULL. Touches no file. */
+/* The first step. Chooses the directory, which is the default for NULL, and touches nothing in it.
+ */
 int store_locate(struct store *store, const char *directory);
 bool store_exists(const struct store *store);
 
@@ -53,5 +53,5 @@ int store_damaged(const struct store *store, const char *why);
 /* Never NULL. */
 static inline const char *column_text(sqlite3_stmt *row, int column)
 {
-	return (const char *)sqlite3_column_text(row, column) ?: "";
+	return (const char *)sqlite.column_text(row, column) ?: "";
 }
