@@ -129,6 +129,44 @@ TEST(a_buffer_is_the_same_memory_and_is_writable_only_on_request)
 				 -EINVAL);
 }
 
+/* Each of its processes keeps changing the output. */
+static int keep_writing(stint_call *call, void *data)
+{
+	volatile uint64_t *count = stint_call_output(call, sizeof *count);
+
+	(void)data;
+	if (fork() == 0)
+		setsid();
+	for (;;)
+		++*count;
+	return 0;
+}
+
+__attribute__((constructor)) static void offer_keep_writing(void)
+{
+	stint_register("keep_writing", keep_writing, NULL, NULL);
+}
+
+TEST(nothing_writes_to_a_shared_output_once_its_call_has_timed_out)
+{
+	stint_invoker *invoker = invoker_open(SPEC(.cores = STINT_CORES_ALL), NULL);
+	volatile uint64_t *count = (uint64_t *)shared_new(invoker, sizeof *count, true);
+	struct stint_result *result = result_new();
+
+	for (int i = 0; i < rounds(20); i++) {
+		expect_success(stint_invoke_with(
+			invoker,
+			INVOCATION(.name = "keep_writing", .timeout_ns = MS(5),
+				   .output = (void *)count, .output_capacity = sizeof *count),
+			result));
+		*count = 0;
+		expect_result(result, STINT_TIME);
+		stint_result_release(result);
+		sleep_ns(MS(1));
+		assert_int_equal(*count, 0);
+	}
+}
+
 static int compile(const char *source)
 {
 	file_write("kernel.c", format("#include <stint.h>\n#include <stdlib.h>\n%s\n", source));

@@ -61,19 +61,48 @@ int referee_on_ready(struct init *init)
 	return notify(referee);
 }
 
-/* The caller hears first. Freeing the worker's memory can take long, and its successor has the
- * core. */
-static int expire(struct init *init)
+/* The caller may be in the refuge too, and an ordinary task would preempt it on arrival. */
+static void give_way(pid_t pid)
+{
+	sched_setscheduler(pid, SCHED_BATCH | SCHED_RESET_ON_FORK, &(struct sched_param){0});
+}
+
+/* Freeing the worker's memory and its box can take long, and its successor has the core. */
+static void step_aside(struct init *init)
 {
 	const cpu_set_t *refuge = &init->page->launch.worker.refuge;
+
+	if (CPU_COUNT(refuge) == 0)
+		return;
+	if (init->program) {
+		give_way(init->program);
+		members_move(init, refuge);
+	}
+	members_stand_down(init);
+	give_way(0);
+	sched_setaffinity(0, sizeof *refuge, refuge);
+}
+
+/* No successor needs the core meanwhile, and the worker dies sooner where its caches are. */
+static int empty_box(struct init *init)
+{
+	int r = members_kill(init);
+
+	init->referee.control->emptied = r >= 0;
+	return r;
+}
+
+static int expire(struct init *init)
+{
 	int r = members_doom(init);
 
 	patrol_end(init, ENDING_TIME);
-	if (r < 0 || (r = notify(&init->referee)) < 0 || CPU_COUNT(refuge) == 0)
+	if (r < 0 || (r = notify(&init->referee)) < 0)
 		return r;
-	members_move(init, refuge);
-	members_stand_down(init);
-	sched_setaffinity(0, sizeof *refuge, refuge);
+	if (init->referee.control->awaits_empty &&
+	    ((r = empty_box(init)) < 0 || (r = notify(&init->referee)) < 0))
+		return r;
+	step_aside(init);
 	return 0;
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/cpus.h"
 
-/* In a worker's environment. The number changes with anything in this file. */
+/* In a worker's environment. The number changes with anything here that a worker sees. */
 #define WORKER_VARIABLE "STINT_WORKER"
 #define WORKER_PROTOCOL "2"
 
@@ -62,6 +62,9 @@ struct control {
 	_Atomic uint32_t samples_wanted, samples_taken;
 	int64_t cpu_ns;
 	struct stint_sched sched;
+
+	/* If this call expires, its caller will wait until no process is left in the box. */
+	atomic_bool awaits_empty, emptied;
 };
 
 enum call_step {

@@ -231,18 +231,18 @@ static void subtract_figures(const struct control *before, int64_t cpu_ns,
 	result->sched.blocked_ns = STINT_UNKNOWN;
 }
 
-/* A report has the figures of a call that never returned, if there are those from before it. */
-static int await_end(struct remote *remote, const struct control *before,
-		     struct stint_result *result)
+/* The report has the figures of a call that never returned. */
+static int take_last_figures(struct remote *remote, const struct control *before,
+			     struct stint_result *result)
 {
 	CLEANUP(report_release) struct stint_report report = STINT_INIT(stint_report);
+	int r;
 
 	stint_cancel(remote->job);
-	if (stint_wait(remote->job, STINT_FOREVER, &report) < 0)
-		return connection_failure(-EPIPE);
-	if (before)
+	r = stint_wait(remote->job, STINT_FOREVER, &report);
+	if (r >= 0)
 		subtract_figures(before, report.cpu_ns, &report.sched, result);
-	return 0;
+	return r;
 }
 
 static int run(stint_invoker *invoker, struct errand *errand, struct answer *answer,
@@ -263,7 +263,7 @@ static int run(stint_invoker *invoker, struct errand *errand, struct answer *ans
 	if (sampled && result->function_ns >= 0 && remote_sample(remote))
 		subtract_figures(&before, remote->control->cpu_ns, &remote->control->sched, result);
 	else if (sampled && r > 0 && result->verdict == STINT_TIME)
-		return await_end(remote, &before, result) ?: r;
+		return take_last_figures(remote, &before, result) ?: r;
 	return r;
 }
 
@@ -320,6 +320,6 @@ int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_re
 		    question->output.buffer ? 0 : MIN(answer.output_size, STINT_DATA_MAX));
 	/* A worker that is being killed can still write, and its room is about to be used again. */
 	if (question->output.buffer && remote->spent)
-		return await_end(remote, NULL, result) ?: r;
+		return remote_await_empty(remote) ?: r;
 	return r;
 }

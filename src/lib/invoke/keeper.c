@@ -84,10 +84,7 @@ int keeper_open(stint_invoker *invoker)
 
 void keeper_take(stint_invoker *invoker, struct remote *ended)
 {
-	/* One that has expired is dying already, and waking the supervisor would only be in the
-	 * way. */
-	if ((uint32_t)ended->control->state != PHASE_EXPIRED)
-		stint_cancel(ended->job);
+	remote_dismiss(ended);
 	SLIST_INSERT_HEAD(&invoker->ended, ended, link);
 	invoker->chores = true;
 	pthread_cond_signal(&invoker->chores_changed);

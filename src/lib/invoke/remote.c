@@ -31,6 +31,13 @@ static void remote_free(struct remote *remote)
 	free(remote);
 }
 
+void remote_dismiss(struct remote *remote)
+{
+	/* One that has expired is dying already, and waking the supervisor would be in the way. */
+	if ((uint32_t)remote->control->state != PHASE_EXPIRED)
+		stint_cancel(remote->job);
+}
+
 void remote_bury(struct remote *remote)
 {
 	stint_cancel(remote->job);
@@ -237,6 +244,8 @@ int remote_ask(struct remote *remote, const struct question *question, uint64_t 
 
 	atomic_store_explicit(&control->deadline, deadline, memory_order_relaxed);
 	atomic_store_explicit(&control->asking_ns, start, memory_order_relaxed);
+	atomic_store_explicit(&control->awaits_empty, question->output.buffer != 0,
+			      memory_order_relaxed);
 	control->state = state;
 	if (deadline < control->armed && (r = ring(remote)) < 0)
 		return r;
@@ -271,6 +280,20 @@ bool remote_sample(struct remote *remote)
 	while (r == 0 && remote->control->samples_taken != wanted)
 		r = doze(remote, -1);
 	return r == 0;
+}
+
+int remote_await_empty(struct remote *remote)
+{
+	CLEANUP(report_release) struct stint_report report = STINT_INIT(stint_report);
+	int r = NEWS_SOME;
+
+	remote_dismiss(remote);
+	while (r == NEWS_SOME && !remote->control->emptied)
+		if ((r = doze(remote, SILENCE_MS)) == NEWS_NONE)
+			r = stint_cancel(remote->job);
+	if (r == NEWS_ENDED)
+		r = stint_wait(remote->job, STINT_FOREVER, &report);
+	return r;
 }
 
 /* The output's pages count against the worker's memory, so no later call may find many of them. */

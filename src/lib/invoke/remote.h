@@ -40,6 +40,10 @@ enum reply {
 int remote_start(int supervisor, const struct message *request, struct worker_order order,
 		 struct remote **ret);
 int remote_await_ready(struct remote *remote);
+/* Has it end, and does not wait. */
+void remote_dismiss(struct remote *remote);
+/* The same, and waits until no process is left in its box. */
+int remote_await_empty(struct remote *remote);
 /* Waits until a worker that was told to end has let go of its core and its output, and frees it. */
 void remote_bury(struct remote *remote);
 
