@@ -117,15 +117,28 @@ static __always_inline struct ledger_key ledger_key(const struct watch_slot *box
 				   min(thread->turn.head.thread, LEDGER_THREADS)};
 }
 
-static __always_inline void ledger_add_to_rest(const struct ledger_key *key,
-					       const struct account *account)
+/* Leaves zeros, so that what comes later can be moved too. */
+static __always_inline void account_move(struct account *to, struct account *from)
 {
-	__s64 *sums;
+	__s64 *sums = (__s64 *)to, *parts = (__s64 *)from;
 
-	bpf_map_update_elem(&ledger, key, &blank_entry, BPF_NOEXIST);
-	sums = bpf_map_lookup_elem(&ledger, key);
-	for (__u32 i = 0; sums && i < sizeof *account / sizeof *sums; i++)
-		__sync_fetch_and_add(&sums[i], ((const __s64 *)account)[i]);
+	for (__u32 i = 0; i < sizeof *to / sizeof *sums; i++) {
+		__sync_fetch_and_add(&sums[i], parts[i]);
+		parts[i] = 0;
+	}
+}
+
+/* At a switch after the exit. Freeing its memory can be a good part of a short life. */
+static __noinline void ledger_amend(const struct watch_slot *box, struct thread *thread, __s64 now)
+{
+	const struct ledger_key key = ledger_key(box, thread);
+	struct ledger_entry *entry = bpf_map_lookup_elem(&ledger, &key);
+
+	thread->entry.died = box_clock(box, now);
+	if (entry && key.thread == LEDGER_THREADS)
+		account_move(&entry->account, &thread->entry.account);
+	else if (entry && entry->died < thread->entry.died)
+		*entry = thread->entry;
 }
 
 /* At the exit, since the accounts may be read before the thread's last switch. */
@@ -140,20 +153,10 @@ static __always_inline void ledger_enter(const struct watch_slot *box, struct th
 	entry->account.minor_faults = task->min_flt - thread->minor_faults;
 	entry->account.major_faults = task->maj_flt - thread->major_faults;
 	bpf_probe_read_kernel(entry->name, sizeof entry->name, task->comm);
-	if (key.thread < LEDGER_THREADS)
+	if (key.thread < LEDGER_THREADS) {
 		bpf_map_update_elem(&ledger, &key, entry, BPF_ANY);
-	else
-		ledger_add_to_rest(&key, &entry->account);
-}
-
-/* At a switch after the exit. Freeing its memory can be a good part of a short life. */
-static __noinline void ledger_amend(const struct watch_slot *box, struct thread *thread, __s64 now)
-{
-	const struct ledger_key key = ledger_key(box, thread);
-	struct ledger_entry *entry =
-		key.thread < LEDGER_THREADS ? bpf_map_lookup_elem(&ledger, &key) : NULL;
-
-	thread->entry.died = box_clock(box, now);
-	if (entry && entry->died < thread->entry.died)
-		*entry = thread->entry;
+	} else {
+		bpf_map_update_elem(&ledger, &key, &blank_entry, BPF_NOEXIST);
+		ledger_amend(box, thread, now);
+	}
 }

@@ -217,6 +217,18 @@ TEST(threads_past_the_list_are_counted_and_in_the_total)
 	expect_lives_add_up(run);
 }
 
+/* A process frees its memory after it has exited, which is much of so short a life. */
+TEST(the_total_has_the_ends_of_threads_past_the_list)
+{
+	need_bpf();
+	struct run *run = box("$PAYLOAD short_threads_then_processes 1024 %d", rounds(200));
+	const int64_t cpu = number(run, "sched.running_ns");
+
+	expect_at_least(number(run, "unlisted_threads"), 1);
+	expect_between(number(run, "total.running_ns"), cpu - cpu / 25, cpu + cpu / 25);
+	assert_int_equal(number(run, "total.switches"), number(run, "sched.switches"));
+}
+
 TEST(a_threads_name_stays_text)
 {
 	need_bpf();

@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 static void spin_for(uint64_t ns)
 {
@@ -83,13 +84,31 @@ static void *nothing(void *unused)
 	return unused;
 }
 
-COMMAND(short_threads, 1)
+static void run_short_threads(int64_t count)
 {
 	pthread_t thread;
 
-	for (int64_t i = 0; i < integer(args[0]); i++) {
+	for (int64_t i = 0; i < count; i++) {
 		must(-(errno = pthread_create(&thread, NULL, nothing, NULL)));
 		pthread_join(thread, NULL);
+	}
+}
+
+COMMAND(short_threads, 1)
+{
+	run_short_threads(integer(args[0]));
+	return 0;
+}
+
+COMMAND(short_threads_then_processes, 2)
+{
+	run_short_threads(integer(args[0]));
+	for (int64_t i = 0; i < integer(args[1]); i++) {
+		if (must(fork()) == 0) {
+			touch_memory(MIB);
+			_exit(0);
+		}
+		must(wait(NULL));
 	}
 	return 0;
 }
