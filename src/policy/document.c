@@ -74,13 +74,13 @@ static bool count_tokens(json_t *parent, json_t *value, const struct item *item,
 {
 	const char *key;
 	json_t *child;
-	size_t index;
 
 	if (item->value ? value == item->value && parent == item->parent : value == item->parent)
 		return true;
 	++*count;
-	json_array_foreach(value, index,
-			   child) if (count_tokens(value, child, item, count)) return true;
+	for (size_t i = 0; i < json_array_size(value); i++)
+		if (count_tokens(value, json_array_get(value, i), item, count))
+			return true;
 	json_object_foreach(value, key, child)
 	{
 		++*count;
@@ -209,8 +209,13 @@ int item_expect_object(struct item item, const char *keys)
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(item.value, key, value) if (!call_listed(key, keys)) return item_error(
-		((struct item){item.document, item.value, value, key}),
-		"unknown key \"%.60s\"; the keys here are: %s", key, keys);
+	json_object_foreach(item.value, key, value)
+	{
+		const struct item member = {item.document, item.value, value, key};
+
+		if (!call_listed(key, keys))
+			return item_error(member, "unknown key \"%.60s\"; the keys here are: %s",
+					  key, keys);
+	}
 	return item_expect(item, JSON_OBJECT);
 }
