@@ -279,14 +279,15 @@ TEST(the_recorder_is_not_root_while_the_program_runs)
 	find(read_trace(run), "i", "killed: cancelled", NULL);
 }
 
-/* A pipe that nobody reads holds it in its last phase. */
+/* A pipe that nobody reads holds it in its last phase. What its caller ignores, it must not. */
 TEST(the_recorder_writes_with_no_privilege_and_dies_with_stint)
 {
 	need_bpf();
 	shell_ok("mkfifo pipe.json");
 	struct pollfd pipe = {keep_fd(open("pipe.json", O_RDWR | O_CLOEXEC)), POLLIN, 0};
-	struct run *run = box_start(
-		"--no-sandbox --trace pipe.json --profile out.folded $PAYLOAD rally 2000");
+	struct run *run =
+		shell_start("trap '' IO ALRM; exec $STINT run --no-sandbox --trace pipe.json "
+			    "--profile out.folded $PAYLOAD rally 2000");
 
 	WAIT_UNTIL(poll(&pipe, 1, 0) == 1);
 	const pid_t recorder = recorder_of(run);
@@ -298,6 +299,8 @@ TEST(the_recorder_writes_with_no_privilege_and_dies_with_stint)
 	expect_contains(status, format("Uid:\t%d\t%d\t%d\t%d\n", own, own, own, own));
 	expect_contains(status, "CapPrm:\t0000000000000000");
 	assert_int_equal(keyed_number(status, "Seccomp"), 2);
+	assert_false(strtoull(strstr(status, "SigIgn:") + strlen("SigIgn:"), NULL, 16) &
+		     1 << (SIGALRM - 1));
 	expect_lacks(held, "bpf-");
 	expect_lacks(held, "bpf_link");
 	expect_lacks(held, "[perf_event]");

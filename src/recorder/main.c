@@ -223,6 +223,9 @@ int main(int argc, char **argv)
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	/* These must end it and its readers, even if stint's caller ignores them. */
+	signal(SIGIO, SIG_DFL);
+	signal(SIGALRM, SIG_DFL);
 	r = run(argc, argv);
 	if (r < 0)
 		wire_send_failure(CHANNEL, r);

@@ -86,7 +86,7 @@ static int allow_calls(scmp_filter_ctx filter)
 		SCMP_SYS(mremap),      SCMP_SYS(munmap),        SCMP_SYS(newfstatat),
 		SCMP_SYS(poll),        SCMP_SYS(ppoll),         SCMP_SYS(pread64),
 		SCMP_SYS(sendmsg),     SCMP_SYS(setitimer),     SCMP_SYS(sigaltstack),
-		SCMP_SYS(wait4),       SCMP_SYS(write),
+		SCMP_SYS(sysinfo),     SCMP_SYS(wait4),         SCMP_SYS(write),
 	};
 	static const struct {
 		int call;

@@ -139,27 +139,39 @@ static void pass_record(struct ring *ring, const struct ring_reader *reader)
 	look_ahead(ring);
 }
 
+/* Restores a binary heap, with the earliest record first, in which only this ring is too high. */
+static void sift_down(struct ring **heap, size_t count, size_t at)
+{
+	struct ring *ring = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && heap[child + 1]->next_at < heap[child]->next_at;
+		if (ring->next_at <= heap[child]->next_at)
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = ring;
+}
+
 /*
  * What caused a record was in its own ring before that record's instant, and so is seen here if
  * `until` is not later than this call.
  */
 bool rings_merge(struct ring *rings, size_t count, uint64_t until, const struct ring_reader *reader)
 {
-	struct ring *earliest;
+	struct ring *heap[RINGS_MAX];
 	bool left = false;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = count; i-- > 0;) {
 		rings[i].head = __atomic_load_n(&rings[i].page->data_head, __ATOMIC_ACQUIRE);
 		look_ahead(&rings[i]);
+		heap[i] = &rings[i];
+		sift_down(heap, count, i);
 	}
-	do {
-		earliest = NULL;
-		for (size_t i = 0; i < count; i++)
-			if (rings[i].next_at < (earliest ? earliest->next_at : until))
-				earliest = &rings[i];
-		if (earliest)
-			pass_record(earliest, reader);
-	} while (earliest);
+	while (count > 0 && heap[0]->next_at < until) {
+		pass_record(heap[0], reader);
+		sift_down(heap, count, 0);
+	}
 	for (size_t i = 0; i < count; i++) {
 		__atomic_store_n(&rings[i].page->data_tail, rings[i].tail, __ATOMIC_RELEASE);
 		left |= rings[i].tail != rings[i].head;

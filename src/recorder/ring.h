@@ -5,6 +5,9 @@
 
 #include "recorder/rings.h"
 
+/* A CPU has one for events, and one for changes. */
+#define RINGS_MAX (2 * CPU_SETSIZE)
+
 struct ring {
 	int fd, cpu;
 	bool of_changes; /* holds the kernel's records, and not events */

@@ -24,7 +24,7 @@ struct rings {
 	int map; /* its entries last while it is open */
 	int timers[CPU_SETSIZE];
 	size_t timer_count;
-	struct ring all[2 * CPU_SETSIZE];
+	struct ring all[RINGS_MAX];
 	size_t count;
 };
 
@@ -171,7 +171,7 @@ int rings_start_sampling(struct rings *rings, int proc, int program)
 
 int rings_follow(struct rings *rings, int channel, const struct ring_reader *reader)
 {
-	struct pollfd waits[LENGTH(rings->all) + 1] = {{channel, POLLIN, 0}};
+	struct pollfd waits[RINGS_MAX + 1] = {{channel, POLLIN, 0}};
 	bool left = false;
 
 	for (size_t i = 0; i < rings->count; i++)

@@ -1,8 +1,12 @@
 /* What a run would take minutes to reach: the recorder's bounds, and many damaged files. */
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
+#include <sys/wait.h>
 
 #include "base/io.h"
 #include "base/svg.h"
+#include "recorder/rights.h"
+#include "recorder/ring.h"
 #include "recorder/symbols.h"
 #include "recorder/timeline.h"
 #include "refusal.h"
@@ -203,6 +207,71 @@ UNIT_TEST(a_damaged_file_harms_only_its_reader)
 	}
 }
 
+/* glibc's qsort asks, and takes whatever is on its stack for the answer if the call fails. */
+UNIT_TEST(the_confined_recorder_can_learn_the_size_of_the_memory)
+{
+	const long pages = sysconf(_SC_PHYS_PAGES);
+	const pid_t child = fork();
+	int status = -1;
+
+	if (child == 0)
+		_exit(rights_renounce(open("/proc", O_PATH)) < 0 ||
+		      sysinfo(&(struct sysinfo){0}) < 0 || sysconf(_SC_PHYS_PAGES) != pages);
+	waitpid(child, &status, 0);
+	assert_int_equal(status, 0);
+}
+
+struct made_ring {
+	struct perf_event_mmap_page page;
+	struct __attribute__((packed)) made_record {
+		struct perf_event_header header;
+		uint32_t size;
+		struct event_turn turn;
+		uint32_t padding;
+	} records[64];
+};
+
+static void expect_in_order(void *latest, const struct event *event, int cpu)
+{
+	assert_int_equal(event->at, ++*(int64_t *)latest);
+	assert_int_equal(event->thread, cpu);
+}
+
+UNIT_TEST(the_rings_of_many_cpus_are_merged_by_time_up_to_an_instant)
+{
+	enum {
+		CPUS = 384,
+		EVENTS = 5000
+	};
+	AUTO_FREE struct made_ring *made = calloc(CPUS, sizeof *made);
+	AUTO_FREE struct ring *rings = calloc(CPUS, sizeof *rings);
+	int64_t latest = 0;
+	const struct ring_reader reader = {.on_event = expect_in_order, .data = &latest};
+	unsigned seed = 1;
+
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		made[cpu].page.data_offset = offsetof(struct made_ring, records);
+		rings[cpu] = (struct ring){
+			.cpu = cpu, .page = &made[cpu].page, .size = sizeof made->records};
+	}
+	for (int64_t at = 1; at <= EVENTS; at++) {
+		const uint32_t cpu = rand_r(&seed) % (CPUS / 2) * 2;
+		struct made_ring *ring = &made[cpu];
+
+		ring->records[ring->page.data_head / sizeof(struct made_record)] =
+			(struct made_record){
+				.header = {PERF_RECORD_SAMPLE, 0, sizeof(struct made_record)},
+				.turn.head = {at, cpu, EVENT_TURN, 0}};
+		ring->page.data_head += sizeof(struct made_record);
+	}
+	assert_true(rings_merge(rings, CPUS, 3000, &reader));
+	assert_int_equal(latest, 2999);
+	assert_false(rings_merge(rings, CPUS, EVENTS + 1, &reader));
+	assert_int_equal(latest, EVENTS);
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		assert_int_equal(made[cpu].page.data_tail, made[cpu].page.data_head);
+}
+
 UNIT_TEST(a_label_is_cut_between_characters)
 {
 	AUTO_BUFFER struct buffer svg = {0};
@@ -222,6 +291,8 @@ int main(void)
 		cmocka_unit_test(a_mapping_splits_an_older_one_in_its_own_process),
 		cmocka_unit_test(files_that_were_never_sampled_take_no_room),
 		cmocka_unit_test(a_damaged_file_harms_only_its_reader),
+		cmocka_unit_test(the_confined_recorder_can_learn_the_size_of_the_memory),
+		cmocka_unit_test(the_rings_of_many_cpus_are_merged_by_time_up_to_an_instant),
 		cmocka_unit_test(a_label_is_cut_between_characters),
 	};
 
