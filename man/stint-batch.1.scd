@@ -15,10 +15,10 @@ result for each as it ends. Both are JSON, one object a line; *stint-jobs*(5) ha
 the keys. With *-*, or with no file, the jobs come from standard input.
 
 All the input is read and checked first, also from a pipe: no job starts before its
-end. A misspelt key, a bad value, a duplicate
-or unknown id, a cycle, or two jobs with one output file is refused with its line
-number, and nothing runs. What depends on the host, such as a missing file, gives
-that job the verdict *error* when its turn comes.
+end. A misspelt key, a bad value, a duplicate or unknown id, a cycle, or two jobs with
+one output file is refused with its line number, and nothing runs. For jobs that follow
+from others' results, see *stint_task*(3). What depends on the host, such as a missing
+file, gives that job the verdict *error* when its turn comes.
 
 Jobs start in the order of the file, each once all that it comes *after* have
 ended *ok*. If one of those ends otherwise, the job is *skipped*. The folders of

@@ -78,7 +78,7 @@ _N_ is at most 1,000,000. There may be 10,000 commands and 16 parameters.
 
 *-m*, *--min-runs* _N_
 	At least _N_ runs of each command that is not cut off. Default: 10, and fewer for one
-	that is far behind.
+	that is far behind. 0 is taken as 1.
 
 *-M*, *--max-runs* _N_
 	At most _N_, beside those that are taken again.

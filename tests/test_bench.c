@@ -168,6 +168,29 @@ TEST(parameters_are_expanded_as_hyperfine_does)
 			     cases[i][1]);
 }
 
+TEST(hyperfines_other_spellings_are_taken)
+{
+	static const struct {
+		const char *arguments, *names;
+		int64_t runs;
+	} cases[] = {
+		{"-r=2 true", "true", 2},
+		{"-r +2 -w 00 -n==x true", "=x", 2},
+		{"-r1 -NL a b,c 'echo {a}'", "echo b,echo c", 1},
+		{"-r1 -iP n +1 2 -D=1 'true {n}'", "true 1,true 2", 1},
+		{"-m 0 --budget 1ns true", "true", 1},
+		{"-r1 -s= -n '' true -n -L true", ",-L", 1},
+	};
+
+	for (size_t i = 0; i < LENGTH(cases); i++) {
+		struct run *run = bench("-N --keep-disturbed --cold 60s %s", cases[i].arguments);
+
+		expect_equal(column(run, "command"), cases[i].names);
+		expect_between((int64_t)json_array_size(figure(run, 0, "times")), cases[i].runs,
+			       cases[i].runs);
+	}
+}
+
 TEST(a_scan_has_no_cut_off)
 {
 	struct run *run =
@@ -320,6 +343,9 @@ TEST(bad_input_is_refused_before_anything_runs_or_is_lost)
 		{"-P a 1 200 -P b 1 200", "limit of 10000"},
 		{"-L a 1 -L a 2", "given twice"},
 		{"-L a", "needs two values"},
+		{"-P a 1", "needs three values"},
+		{"--parameter-list=a,b true", "needs two values"},
+		{"-M 0", "--max-runs"},
 		{"-D 2", "needs a scan"},
 		{"-n a -n b", "--command-name is given 2 times for 1 command"},
 		{"-p true -p true", "--prepare is given 2 times"},

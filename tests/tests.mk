@@ -39,6 +39,7 @@ SCRIPTS = $(shell grep -rlE '^#!.*(/| )(ba)?sh$$' .ci examples packaging tests)
 lint: $(GEN)/watch.skel.h
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SCRIPTS)
+	tests/layers
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all
 	mandoc -Tlint $(PAGES:$(BUILD)/%=$(BUILD)/strict/%)
 	printf '%s\n' $(filter-out bpf/%,$(filter %.c,$(C_FILES))) | \

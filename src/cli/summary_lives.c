@@ -47,31 +47,42 @@ static bool belongs(const struct stint_life *life, const struct stint_life *proc
 			    life->born_ns <= process->born_ns + process->life_ns);
 }
 
-/* Whether it is among so many that ran the longest, of a process's threads or else of all. */
-static bool is_among_busiest(const struct stint_life *life, const struct stint_life *lives,
-			     size_t count, const struct stint_life *process, size_t most)
+static bool ran_longer(const struct stint_life *one, const struct stint_life *other)
 {
-	size_t ahead = 0;
+	return one->account.running_ns > other->account.running_ns ||
+	       (one->account.running_ns == other->account.running_ns && one < other);
+}
 
-	for (const struct stint_life *other = lives; other < lives + count && ahead < most; other++)
-		ahead += belongs(other, process) &&
-			 (other->account.running_ns > life->account.running_ns ||
-			  (other->account.running_ns == life->account.running_ns && other < life));
-	return ahead < most;
+/* The last of so many that ran the longest, of a process's threads or else of all. */
+static const struct stint_life *last_of_busiest(const struct stint_life *lives, size_t count,
+						const struct stint_life *process, size_t most)
+{
+	const struct stint_life *last = NULL;
+
+	while (most-- > 0) {
+		const struct stint_life *next = NULL;
+
+		for (const struct stint_life *life = lives; life < lives + count; life++)
+			if (belongs(life, process) && (!last || ran_longer(last, life)) &&
+			    (!next || ran_longer(life, next)))
+				next = life;
+		last = next ?: last;
+	}
+	return last;
 }
 
 static void put_threads(struct buffer *to, const struct stint_report *report,
 			const struct stint_life *process)
 {
 	const struct stint_life *threads = report->threads, *end = threads + report->thread_count;
+	const struct stint_life *last =
+		last_of_busiest(threads, report->thread_count, process, THREAD_ROWS_MAX);
 	size_t count = 0;
 
 	for (const struct stint_life *thread = threads; thread < end; thread++)
 		count += belongs(thread, process);
 	for (const struct stint_life *thread = threads; count > 1 && thread < end; thread++)
-		if (belongs(thread, process) &&
-		    is_among_busiest(thread, threads, report->thread_count, process,
-				     THREAD_ROWS_MAX))
+		if (belongs(thread, process) && !ran_longer(last, thread))
 			put_life(to, thread, "  thread ");
 	if (count > THREAD_ROWS_MAX)
 		buffer_printf(to, "\n          and %zu threads that ran less",
@@ -82,12 +93,13 @@ static void put_table(struct buffer *to, const struct stint_report *report)
 {
 	const struct stint_life *processes = report->processes;
 	const size_t count = report->process_count;
+	const struct stint_life *last = last_of_busiest(processes, count, NULL, ROWS_MAX);
 
 	buffer_printf(
 		to,
 		"\n\n       id     life  running  waiting sleeping      I/O switches moves  faults  name");
 	for (const struct stint_life *process = processes; process < processes + count; process++)
-		if (is_among_busiest(process, processes, count, NULL, ROWS_MAX)) {
+		if (!ran_longer(last, process)) {
 			put_life(to, process, "");
 			put_threads(to, report, process);
 		}

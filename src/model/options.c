@@ -70,7 +70,7 @@ static int check_number(const struct option_row *row, uint64_t value)
 
 static int check_text(const struct option_row *row, const char *text)
 {
-	if (!*text)
+	if (!*text && !(row->flags & OPTION_MAY_BE_EMPTY))
 		return error_set(EINVAL, "the value is empty; expected %s", row->argument);
 	return row->check ? row->check(text) : 0;
 }

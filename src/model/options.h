@@ -23,6 +23,7 @@ enum option_flags {
 	OPTION_NEEDS_SANDBOX = 1 << 0,
 	/* Used where the caller runs, and not sent to the supervisor. */
 	OPTION_LOCAL = 1 << 1,
+	OPTION_MAY_BE_EMPTY = 1 << 2,
 };
 
 struct option_row {
@@ -36,6 +37,10 @@ struct option_row {
 	int (*check)(const char *text);
 	unsigned flags;
 	const char *heading; /* in --help, above this row */
+
+	/* For an option of the command line that has several values, and no field of its own. */
+	unsigned value_count;
+	int (*take_values)(void *fields, char *const *values);
 };
 
 /* The rows of struct stint_spec. This table, as any, ends with a NULL name. */

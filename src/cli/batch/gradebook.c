@@ -121,6 +121,7 @@ static int put_row(const struct gradebook *book, uint32_t index, struct csv *csv
 {
 	AUTO_JOBLINE struct jobline job = {0};
 	int r = joblist_get(book->list, index, &job);
+
 	if (r < 0)
 		return r;
 	put_value(csv, json_object_get(job.object, "id"));

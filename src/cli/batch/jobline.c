@@ -215,12 +215,14 @@ static int take_defaults(struct jobline *job, const struct stint_spec *defaults)
 
 	job->spec = *defaults;
 	FOR_EACH_OPTION (row, spec_options) {
+		const char **shared;
+
 		if (row->kind != OPTION_LIST)
 			continue;
-		*option_list(row, &job->spec) = NULL;
-		FOR_EACH_STRING (item, *option_list(row, defaults))
-			if (r >= 0)
-				r = option_parse(row, &job->spec, *item);
+		shared = *option_list(row, defaults);
+		*option_list(row, &job->spec) = shared ? strv_borrow(shared, 0) : NULL;
+		if (shared && !*option_list(row, &job->spec))
+			r = error_no_memory();
 	}
 	/* These are two ways to say one thing, and the job's way counts. */
 	if (has(job, "cpuset")) {

@@ -119,8 +119,7 @@ static int link_jobs(struct joblist *list)
 	return 0;
 }
 
-/* Each job that can never start waits for another such job, so following those leads in a circle.
- */
+/* Each job that can never start waits for another such, so following those leads in a circle. */
 static int refuse_cycle(const struct joblist *list, const uint32_t *waiting, uint32_t *blocker)
 {
 	AUTO_BUFFER struct buffer path = {0};

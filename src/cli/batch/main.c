@@ -54,6 +54,7 @@ static const struct option_row batch_options[] = {
 
 static const char notes[] =
 	"JOBS has a JSON object on each line; with - or none, it is standard input.\n"
+	"All of it is read and checked before any job starts.\n"
 	"The options from --time on are defaults, and also keys of a job:\n"
 	"  {\"id\": \"cc\", \"command\": [\"cc\", \"a.c\"], \"rw\": [\".\"]}\n"
 	"  {\"id\": \"t1\", \"command\": [\"./a.out\"], \"after\": [\"cc\"], \"cpu_time\": \"1s\"}\n"
@@ -65,33 +66,17 @@ static const char notes[] =
 	"\n"
 	"See stint-batch(1) and stint-jobs(5).";
 
-/* The spec's options, with the defaults that differ in a batch. */
-static struct option_row *describe_defaults(void)
-{
-	struct option_row *table;
-	size_t count = 1;
+static const struct option_wording batch_defaults[] = {
+	{"memory", .help = "memory of the whole tree, swap and scratch files included "
+			   "(default: half of yours, divided among the parallel jobs)"},
+	{"ro", .heading = "Files (default: the system and the program, read-only)"},
+	{"stdin", .heading = "Streams (default: no input, and excerpts in the result)"},
+	{0},
+};
 
-	FOR_EACH_OPTION (row, spec_options)
-		count++;
-	table = calloc(count, sizeof *table);
-	for (size_t i = 0; table && spec_options[i].name; i++) {
-		table[i] = spec_options[i];
-		if (streq(table[i].name, "memory"))
-			table[i].help = "memory of the whole tree, swap and scratch files included "
-					"(default: half of yours, divided among the parallel jobs)";
-		else if (streq(table[i].name, "ro"))
-			table[i].heading = "Files (default: the system and the program, read-only)";
-		else if (streq(table[i].name, "stdin"))
-			table[i].heading =
-				"Streams (default: no input, and excerpts in the result)";
-	}
-	return table;
-}
-
-/* Options may follow the operand too. Gives 0 after printing --help. */
+/* Gives 0 after printing --help. */
 static int parse(int argc, char **argv, struct batch_options *options, struct stint_spec *defaults)
 {
-	AUTO_FREE struct option_row *table = describe_defaults();
 	const struct usage usage = {
 		.name = "stint batch",
 		.operands = "[JOBS]",
@@ -99,27 +84,26 @@ static int parse(int argc, char **argv, struct batch_options *options, struct st
 			"Run many jobs, each in a box, in the order that their dependencies allow.",
 		.notes = notes,
 		.sets = (const struct option_set[]){{batch_options, options},
-						    {table, defaults},
+						    {spec_options, defaults},
 						    {0}},
+		.wordings = batch_defaults,
+		.mixed = true,
 	};
-	int at = table ? arguments_parse(&usage, argc, argv) : error_no_memory(), more;
+	const int first = arguments_parse(&usage, argc, argv);
 
-	if (at > 0 && at < argc) {
-		options->jobs = argv[at];
-		more = arguments_parse(&usage, argc - at, argv + at);
-		if (more > 0 && at + more < argc)
-			return error_set(EINVAL,
-					 "unexpected argument \"%.64s\": name one file of jobs",
-					 argv[at + more]);
-		at = more;
-	} else if (at > 0 && isatty(STDIN_FILENO)) {
+	if (first <= 0)
+		return first;
+	if (first + 1 < argc)
+		return error_set(EINVAL, "unexpected argument \"%.64s\": name one file of jobs",
+				 argv[first + 1]);
+	if (first == argc && isatty(STDIN_FILENO))
 		return error_set(EINVAL,
 				 "no jobs to run. Name a file, or see \"stint batch --help\"");
-	}
-	if (at > 0 && options->resume && options->overwrite)
+	if (options->resume && options->overwrite)
 		return error_set(EINVAL,
 				 "--resume and --overwrite contradict each other: leave one out");
-	return at;
+	options->jobs = argv[first] ?: "-";
+	return first;
 }
 
 static int read_jobs(const char *path, struct joblist *list)
@@ -253,7 +237,7 @@ static int run(struct batch_options options, const struct stint_spec *defaults)
 
 static int command_batch(int argc, char **argv)
 {
-	struct batch_options options = {.jobs = "-", .results = "-"};
+	struct batch_options options = {.results = "-"};
 	struct stint_spec defaults = STINT_INIT(stint_spec);
 	int r = parse(argc, argv, &options, &defaults);
 	int status = r < 0 ? output_failure() : r > 0 ? run(options, &defaults) : EXIT_SUCCESS;

@@ -1,10 +1,10 @@
 /* A job's result, on its way to the ledger or back from it. */
+#include <stdio.h>
+
 #include "base/error.h"
 #include "base/strv.h"
 #include "cli/batch/batch.h"
 #include "cli/output.h"
-
-#include <stdio.h>
 
 static void count(struct batch *batch, uint32_t index, enum stint_verdict verdict,
 		  const char *message, const char *hint)

@@ -21,11 +21,24 @@ static int too_many(void)
 			 STINT_CANDIDATES_MAX);
 }
 
-static int split_list(const char *list, char ***values)
+static int add_value(struct values *values, const char *text)
+{
+	if (values->count == STINT_CANDIDATES_MAX)
+		return too_many();
+	if (!values->texts)
+		values->texts = calloc(STINT_CANDIDATES_MAX + 1, sizeof *values->texts);
+	if (!values->texts || !(values->texts[values->count++] = strdup(text)))
+		return error_no_memory();
+	return 0;
+}
+
+static int split_list(const char *list, struct values *values)
 {
 	AUTO_FREE char *value = malloc(strlen(list) + 1);
 
-	for (size_t length = 0, count = 0; value; list++) {
+	for (size_t length = 0; value; list++) {
+		int r;
+
 		if (*list && *list != ',') {
 			list += list[0] == '\\' && (list[1] == ',' || list[1] == '\\');
 			value[length++] = *list;
@@ -33,12 +46,9 @@ static int split_list(const char *list, char ***values)
 		}
 		value[length] = '\0';
 		length = 0;
-		if (++count > STINT_CANDIDATES_MAX)
-			return too_many();
-		if (strv_append(values, value) < 0)
-			break;
-		if (!*list)
-			return 0;
+		r = add_value(values, value);
+		if (r < 0 || !*list)
+			return r;
 	}
 	return error_no_memory();
 }
@@ -75,7 +85,7 @@ static int parse_decimal(const char *text, int decimals, int64_t *ret)
 	return 0;
 }
 
-static int list_scan(const struct parameter *scan, const char *step_text, char ***values)
+static int list_scan(const struct parameter *scan, const char *step_text, struct values *values)
 {
 	const int shown = MAX(decimals_of(scan->from), decimals_of(step_text ?: "1"));
 	const int decimals = MAX(shown, decimals_of(scan->to));
@@ -94,9 +104,7 @@ static int list_scan(const struct parameter *scan, const char *step_text, char *
 		return error_set(
 			EINVAL,
 			"a scan goes upwards: MIN may not exceed MAX, and the step must be more than 0");
-	if ((to - from) / step >= STINT_CANDIDATES_MAX)
-		return too_many();
-	for (int64_t value = from; value <= to; value += step) {
+	for (int64_t value = from; r >= 0 && value <= to; value += step) {
 		char text[48];
 
 		snprintf(text, sizeof text, "%s%" PRId64 "%s%.*" PRId64, value < 0 ? "-" : "",
@@ -105,15 +113,14 @@ static int list_scan(const struct parameter *scan, const char *step_text, char *
 		/* MAX may have more decimals than any value needs. */
 		text[strlen(text) - (size_t)(decimals - shown + (decimals > 0 && shown == 0))] =
 			'\0';
-		if (strv_append(values, value == from ? scan->from : text) < 0)
-			return error_no_memory();
+		r = add_value(values, value == from ? scan->from : text);
 	}
-	return 0;
+	return r;
 }
 
 static int list_values(const struct settings *settings, struct lineup *lineup, size_t *ret_count)
 {
-	*ret_count = strv_length(strv_const(settings->commands));
+	*ret_count = strv_length(settings->commands);
 	for (size_t i = 0; i < settings->parameter_count; i++) {
 		const struct parameter *parameter = &settings->parameters[i];
 		int r = parameter->list ? split_list(parameter->list, &lineup->values[i])
@@ -124,7 +131,7 @@ static int list_values(const struct settings *settings, struct lineup *lineup, s
 				r = error_set(EINVAL, "it is given twice");
 		if (r < 0)
 			return error_wrap(r, "the parameter \"%.64s\"", parameter->name);
-		*ret_count *= strv_length(strv_const(lineup->values[i]));
+		*ret_count *= lineup->values[i].count;
 		if (*ret_count > STINT_CANDIDATES_MAX)
 			break;
 	}
@@ -150,7 +157,7 @@ static int substitute(const struct settings *settings, const struct contender *c
 			buffer_put(&to, text, 1);
 		text = rest ?: text + 1;
 	}
-	buffer_printf(&to, "%s", "");
+	buffer_puts(&to, "");
 	if (to.size > LINE_MAX_BYTES)
 		return error_set(E2BIG, "a command is longer than the limit of 128 KiB");
 	*ret = to.failed ? NULL : pointer_take(&to.data);
@@ -215,9 +222,9 @@ static int make_contender(const struct settings *settings, const struct lengths 
 	int r;
 
 	for (size_t i = 0, rest = index / lengths->commands; i < settings->parameter_count; i++) {
-		const size_t count = strv_length(strv_const(lineup->values[i]));
+		const size_t count = lineup->values[i].count;
 
-		contender->values[i] = lineup->values[i][rest % count];
+		contender->values[i] = lineup->values[i].texts[rest % count];
 		rest /= count;
 	}
 	if ((r = substitute(settings, contender, command, &(unsigned){0}, &contender->line)) < 0 ||
@@ -245,7 +252,7 @@ static int check_length(const char *option, size_t length, size_t typed, size_t 
 
 int lineup_make(const struct settings *settings, struct lineup *lineup)
 {
-	struct lengths lengths = {.commands = strv_length(strv_const(settings->commands)),
+	struct lengths lengths = {.commands = strv_length(settings->commands),
 				  .names = strv_length(settings->names)};
 	size_t count;
 	int r = list_values(settings, lineup, &count);
@@ -280,5 +287,5 @@ void lineup_free(struct lineup *lineup)
 	}
 	free(lineup->contenders);
 	for (size_t i = 0; i < PARAMETERS_MAX; i++)
-		strv_free(&lineup->values[i]);
+		strv_free(&lineup->values[i].texts);
 }

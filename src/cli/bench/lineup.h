@@ -12,10 +12,16 @@ struct contender {
 	const char *values[PARAMETERS_MAX];
 };
 
+/* All that a parameter takes. */
+struct values {
+	char **texts;
+	size_t count;
+};
+
 struct lineup {
 	struct contender *contenders;
 	size_t count;
-	char **values[PARAMETERS_MAX]; /* all that each parameter takes */
+	struct values values[PARAMETERS_MAX];
 };
 
 /* lineup_free also follows a failure. */

@@ -15,7 +15,6 @@
 
 #define PATIENCE (2 * STINT_SEC)
 #define DURATION_MAX (86400 * STINT_SEC)
-#define SPEC_OPTIONS_MAX 64
 /* Any limit has the output counted, and so led through a pipe. */
 #define OUTPUT_UNBOUNDED (GIB * MIB)
 
@@ -24,25 +23,50 @@ const char *const hook_names[HOOKS] = {"setup", "prepare", "conclude", "cleanup"
 /* The settings, and the options that have yet to be put into them. */
 struct typed {
 	struct settings settings;
-	uint32_t runs;
-	const char *warmup, *shell, *input, *output, *style, *sort, *unit;
-	const char *scan, *list; /* set only by a spelling that take_parameters does not know */
+	const char *warmup, *min_runs, *max_runs, *runs;
+	const char *shell, *input, *output, *style, *sort, *unit;
 	bool no_shell, version;
 };
 
 #define TYPED(name) offsetof(struct typed, name)
 #define FIELD(name) TYPED(settings.name)
-#define EACH_COMMAND .max = STINT_CANDIDATES_MAX
+/* An empty one holds a command's place. */
+#define EACH_COMMAND .max = STINT_CANDIDATES_MAX, .flags = OPTION_MAY_BE_EMPTY
+
+static int add_parameter(struct typed *typed, struct parameter parameter)
+{
+	struct settings *settings = &typed->settings;
+
+	if (settings->parameter_count == PARAMETERS_MAX)
+		return error_set(E2BIG, "there are more parameters than the limit of %d",
+				 PARAMETERS_MAX);
+	settings->parameters[settings->parameter_count++] = parameter;
+	return 0;
+}
+
+static const char *without_plus(const char *number)
+{
+	return number + (*number == '+');
+}
+
+static int take_list(void *typed, char *const *values)
+{
+	return add_parameter(typed, (struct parameter){values[0], .list = values[1]});
+}
+
+static int take_scan(void *typed, char *const *values)
+{
+	return add_parameter(typed, (struct parameter){values[0], .from = without_plus(values[1]),
+						       .to = without_plus(values[2])});
+}
 
 static const struct option_row bench_options[] = {
 	{"warmup", 'w', OPTION_TEXT, TYPED(warmup), "N", "untimed runs of each command, first",
 	 .heading = "Runs"},
-	{"min-runs", 'm', OPTION_COUNT, FIELD(rules.min_runs), "N",
-	 "at least N runs (default: 10, and fewer for a command that is far behind)",
-	 .max = STINT_RUNS_MAX},
-	{"max-runs", 'M', OPTION_COUNT, FIELD(rules.max_runs), "N", "at most N runs",
-	 .max = STINT_RUNS_MAX},
-	{"runs", 'r', OPTION_COUNT, TYPED(runs), "N", "exactly N runs", .max = STINT_RUNS_MAX},
+	{"min-runs", 'm', OPTION_TEXT, TYPED(min_runs), "N",
+	 .help = "at least N runs (default: 10, and fewer for a command that is far behind)"},
+	{"max-runs", 'M', OPTION_TEXT, TYPED(max_runs), "N", .help = "at most N runs"},
+	{"runs", 'r', OPTION_TEXT, TYPED(runs), "N", .help = "exactly N runs"},
 	{"budget", 0, OPTION_DURATION, FIELD(rules.budget_ns), "DUR",
 	 "time for all runs beyond the least number (default: 3s a command; 6s if there is a cut-off)",
 	 .max = DURATION_MAX},
@@ -66,10 +90,12 @@ static const struct option_row bench_options[] = {
 	{"cleanup", 'c', OPTION_LIST, FIELD(hooks[HOOK_CLEANUP]), "CMD", "after a command's runs",
 	 EACH_COMMAND},
 
-	{"parameter-list", 'L', OPTION_TEXT, TYPED(list), "VAR A,B,...",
-	 "put each value in place of {VAR}", .heading = "Commands"},
-	{"parameter-scan", 'P', OPTION_TEXT, TYPED(scan), "VAR MIN MAX",
-	 .help = "likewise each number; implies --no-cutoff"},
+	{"parameter-list", 'L', .argument = "VAR A,B,...",
+	 .help = "put each value in place of {VAR}", .heading = "Commands", .value_count = 2,
+	 .take_values = take_list},
+	{"parameter-scan", 'P', .argument = "VAR MIN MAX",
+	 .help = "likewise each number; implies --no-cutoff", .value_count = 3,
+	 .take_values = take_scan},
 	{"parameter-step-size", 'D', OPTION_TEXT, FIELD(step), "DELTA",
 	 .help = "the step of a scan (default: 1)"},
 	{"command-name", 'n', OPTION_LIST, FIELD(names), "NAME", "what to call the next command",
@@ -120,101 +146,34 @@ static const char notes[] =
 	"\n"
 	"See stint-bench(1).";
 
-/* The spec's options as `stint run` has them, less the letters that are taken here. */
-static void adapt_spec_options(struct option_row rows[SPEC_OPTIONS_MAX + 1])
+static const struct option_wording bench_defaults[] = {
+	{"cores", .heading = "Placement (default: all your CPUs, held exclusively)"},
+	{"stdin", .heading = "Streams (default: /dev/null)"},
+	{"trace", .heading = "Where the time went (in one more run of the fastest)"},
+	{"counters", .left_out = true},
+	{0},
+};
+
+static int take_arguments(int argc, char **argv, struct typed *typed)
 {
-	for (size_t i = 0; i < SPEC_OPTIONS_MAX && spec_options[i].name; i++) {
-		rows[i] = spec_options[i];
-		FOR_EACH_OPTION (own, bench_options)
-			if (own->letter == rows[i].letter)
-				rows[i].letter = 0;
-		if (streq(rows[i].name, "cores"))
-			rows[i].heading = "Placement (default: all your CPUs, held exclusively)";
-		if (streq(rows[i].name, "stdin"))
-			rows[i].heading = "Streams (default: /dev/null)";
-		if (streq(rows[i].name, "trace"))
-			rows[i].heading = "Where the time went (in one more run of the fastest)";
-		if (streq(rows[i].name, "counters"))
-			rows[i].help = NULL;
-	}
-}
-
-static bool spells(const char *word, size_t offset)
-{
-	FOR_EACH_OPTION (row, bench_options)
-		if (row->offset == offset)
-			return word[0] == '-' && ((word[1] == row->letter && !word[2]) ||
-						  (word[1] == '-' && streq(word + 2, row->name)));
-	return false;
-}
-
-/*
- * Takes out the options that have several values, which getopt cannot parse, and gives how many
- * words are left. An empty hook, which holds a command's place, becomes a blank one.
- */
-static int take_parameters(int argc, char **argv, struct settings *settings)
-{
-	static char blank[] = " ";
-	bool ended = false;
-	int kept = 1;
-
-	for (int at = 1; at < argc; at++) {
-		const bool scan = spells(argv[at], TYPED(scan));
-		const int values = scan ? 3 : 2;
-
-		ended |= streq(argv[at], "--");
-		for (size_t hook = 0; hook < HOOKS; hook++)
-			if (!*argv[at] &&
-			    spells(argv[kept - 1], FIELD(hooks) + hook * sizeof *settings->hooks))
-				argv[at] = blank;
-		if (ended || (!scan && !spells(argv[at], TYPED(list)))) {
-			argv[kept++] = argv[at];
-			continue;
-		}
-		if (at + values >= argc)
-			return error_set(EINVAL, "%s needs %s", argv[at],
-					 scan ? "three values: VAR MIN MAX"
-					      : "two values: VAR A,B,...");
-		if (settings->parameter_count == PARAMETERS_MAX)
-			return error_set(E2BIG, "there are more parameters than the limit of %d",
-					 PARAMETERS_MAX);
-		settings->parameters[settings->parameter_count++] =
-			scan ? (struct parameter){argv[at + 1], NULL, argv[at + 2], argv[at + 3]}
-			     : (struct parameter){argv[at + 1], argv[at + 2], NULL, NULL};
-		at += values;
-	}
-	argv[kept] = NULL;
-	return kept;
-}
-
-/* Options may follow commands: each command stands in for the program's name in a further pass. */
-static int take_options(int argc, char **argv, struct typed *typed)
-{
-	struct option_row spec_rows[SPEC_OPTIONS_MAX + 1] = {{0}};
 	const struct usage usage = {
 		.name = "stint bench",
 		.operands = "'COMMAND'...",
 		.purpose = "Find the fastest of several commands, cutting off the hopeless ones.",
 		.notes = notes,
 		.sets = (const struct option_set[]){{bench_options, typed},
-						    {spec_rows, &typed->settings.spec},
+						    {spec_options, &typed->settings.spec},
 						    {other_options, typed},
 						    {0}},
+		.wordings = bench_defaults,
+		.mixed = true,
+		.short_equals = true,
 	};
-	bool ended = false;
+	const int first = arguments_parse(&usage, argc, argv);
 
-	adapt_spec_options(spec_rows);
-	for (int at = 0; at < argc;) {
-		const int next = ended ? 1 : arguments_parse(&usage, argc - at, argv + at);
-
-		if (next <= 0)
-			return next;
-		at += next;
-		ended |= streq(argv[at - 1], "--");
-		if (at < argc && strv_append(&typed->settings.commands, argv[at]) < 0)
-			return error_no_memory();
-	}
-	return 1;
+	if (first > 0)
+		typed->settings.commands = strv_const(argv + first);
+	return first;
 }
 
 /* Gives the index of the word among the choices, or 0 if there is no word. */
@@ -258,35 +217,54 @@ static int contradiction(const char *one, const char *other)
 	return error_set(EINVAL, "--%s and --%s contradict each other: leave one out", one, other);
 }
 
+/* Leaves the count alone if there is no text. */
+static int parse_runs(const char *option, const char *text, bool zero_allowed, uint32_t *ret)
+{
+	const char *digits = text ? without_plus(text) : NULL;
+	uint64_t count = 0;
+
+	if (!digits || (zero_allowed && *digits && !digits[strspn(digits, "0")]))
+		return 0;
+	if (units_parse_count(digits, STINT_RUNS_MAX, &count) < 0)
+		return error_wrap(-EINVAL, "--%s", option);
+	*ret = (uint32_t)count;
+	return 0;
+}
+
+static int settle_runs(const struct typed *typed, struct race_rules *rules)
+{
+	if (parse_runs("warmup", typed->warmup, true, &rules->warmups) < 0 ||
+	    parse_runs("min-runs", typed->min_runs, true, &rules->min_runs) < 0 ||
+	    parse_runs("max-runs", typed->max_runs, false, &rules->max_runs) < 0 ||
+	    parse_runs("runs", typed->runs, false, &rules->max_runs) < 0)
+		return -EINVAL;
+	if (typed->runs && (typed->min_runs || typed->max_runs))
+		return contradiction("runs", typed->min_runs ? "min-runs" : "max-runs");
+	if (typed->runs)
+		rules->min_runs = rules->max_runs;
+	/* Every command runs once, and to the race 0 would mean its default. */
+	if (typed->min_runs)
+		rules->min_runs = MAX(rules->min_runs, 1);
+	if (rules->max_runs && rules->min_runs > rules->max_runs)
+		return error_set(EINVAL, "--min-runs is more than --max-runs");
+	return 0;
+}
+
 static int settle_rules(struct typed *typed)
 {
 	struct settings *settings = &typed->settings;
 	struct race_rules *rules = &settings->rules;
-	uint64_t warmups = 0;
 	bool scans = false;
 
-	if (typed->warmup && !streq(typed->warmup, "0") &&
-	    units_parse_count(typed->warmup, STINT_RUNS_MAX, &warmups) < 0)
-		return error_wrap(-EINVAL, "--warmup");
-	if (typed->runs && (rules->min_runs || rules->max_runs))
-		return contradiction("runs", rules->min_runs ? "min-runs" : "max-runs");
-	if (rules->max_runs && rules->min_runs > rules->max_runs)
-		return error_set(EINVAL, "--min-runs is more than --max-runs");
-	if (typed->scan || typed->list)
-		return error_set(EINVAL, "write each part as a word of its own: %s",
-				 typed->scan ? "-P VAR MIN MAX" : "-L VAR A,B,...");
 	for (size_t i = 0; i < settings->parameter_count; i++)
 		scans |= !settings->parameters[i].list;
 	if (settings->step && !scans)
 		return error_set(EINVAL, "--parameter-step-size needs a scan: add -P VAR MIN MAX");
-	if (typed->runs)
-		rules->min_runs = rules->max_runs = typed->runs;
-	rules->warmups = (uint32_t)warmups;
 	rules->no_cutoff |= scans;
 	rules->in_blocks = settings->hooks[HOOK_SETUP];
 	rules->patience_ns = PATIENCE;
 	rules->seed = clock_now();
-	return 0;
+	return settle_runs(typed, rules);
 }
 
 static int settle_shell(struct typed *typed)
@@ -347,7 +325,7 @@ static int settle(struct typed *typed)
 	struct stint_spec *spec = &typed->settings.spec;
 	int r;
 
-	if (!typed->settings.commands)
+	if (!typed->settings.commands[0])
 		return error_set(EINVAL,
 				 "no command to measure. Try \"stint bench 'COMMAND' 'COMMAND'\"");
 	/* One core would misrank parallel programs. */
@@ -366,10 +344,8 @@ static int settle(struct typed *typed)
 int settings_parse(int argc, char **argv, struct settings *settings)
 {
 	struct typed typed = {.settings.spec = STINT_INIT(stint_spec, .show_cwd = true)};
-	int r = take_parameters(argc, argv, &typed.settings);
+	int r = take_arguments(argc, argv, &typed);
 
-	if (r > 0)
-		r = take_options(r, argv, &typed);
 	if (r > 0 && typed.version) {
 		printf("stint %s\n", config_version);
 		r = 0;
@@ -386,6 +362,5 @@ void settings_free(struct settings *settings)
 	for (size_t hook = 0; hook < HOOKS; hook++)
 		free(settings->hooks[hook]);
 	free(settings->names);
-	strv_free(&settings->commands);
 	strv_free(&settings->shell);
 }

@@ -57,7 +57,7 @@ struct settings {
 	struct race_rules rules;
 	const char *supervisor;
 
-	char **commands;
+	const char *const *commands;
 	const char **names;
 	const char **hooks[HOOKS];
 	struct parameter parameters[PARAMETERS_MAX];
