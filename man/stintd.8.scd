@@ -142,9 +142,11 @@ after 10 seconds is dropped. A question may take 8 MiB, and all of a tenant's
 another version of the protocol is refused. So is a uid from _/etc/subuid_, since
 one user has thousands of those.
 
-Questions that start no job may take a fifth of stintd's time for each tenant, after
-a burst; more are refused for a second. While over 16 of a tenant's boxes have been
-killed and have not died, as when it traces them, its next jobs wait.
+A tenant's questions for the status may take a fifth of stintd's time, after a burst.
+So may its other questions that bring no job, such as refused jobs and unfinished ones.
+Past that, questions of that kind are refused for up to a second. While over 16 of
+a tenant's boxes have been killed and have not died, as when it traces them, its next
+jobs wait.
 
 A tenant can stop its box's init, or make it wait on a file system of its own.
 stintd then kills the box 30 seconds after its time limit, or 2 seconds after it

@@ -7,8 +7,7 @@
 
 static struct run *client_start(const char *arguments)
 {
-	shell_ok("cp -u $BUILD/tests/client $STAGE/tests");
-	return shell_start("exec %s $STAGE/tests/client %s", as(ADA), arguments);
+	return client_start_as(ADA, arguments);
 }
 
 static const char *client(const char *arguments)

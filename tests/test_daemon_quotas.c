@@ -101,6 +101,24 @@ TEST(memory_that_was_asked_for_is_set_aside)
 	expect_second_waits("memory = 64M", "-m 40M");
 }
 
+TEST(a_job_keeps_its_groups_quota_when_another_login_lacks_the_group)
+{
+	struct run *holder, *waiter;
+
+	daemon_start(format("[default]\nboxes = 1\nmemory = 32M\ntime = 1ms\n"
+			    "[group %d]\nmemory = 64M\ntime = 1h",
+			    STAFF));
+	holder = holder_as(CLEO, "");
+	waiter = waiter_as(CLEO, "-m 64M sleep 0.01");
+	expect_contains(shell_ok("setpriv --reuid=%d --clear-groups $STINT status --json "
+				 "--supervisor ./" DAEMON_SOCKET,
+				 CLEO),
+			"33554432");
+	terminate(holder);
+	WAIT_UNTIL(has_ended(waiter));
+	expect_verdict(finish(waiter), "ok", 0);
+}
+
 /* Each has the default, which is half of the quota. */
 static struct run *hog(void)
 {
@@ -199,6 +217,21 @@ TEST(tenants_take_turns_and_are_told_their_places)
 	for (size_t i = 0; i < LENGTH(many); i++)
 		expect_at_least(number(finish(many[i]), "started_ns"),
 				number(i > 0 ? many[i - 1] : one, "started_ns"));
+}
+
+TEST(newcomers_start_in_the_order_of_their_coming)
+{
+	struct run *holder, *first, *second;
+
+	daemon_start_on_one_core("");
+	holder = holder_as(ADA, "");
+	first = waiter_as(BEN, "true");
+	second = waiter_as(CLEO, "true");
+	assert_int_equal(json_integer_value(json_object_get(
+				 json_array_get(field(status_as(CLEO), "jobs"), 0), "place")),
+			 2);
+	terminate(holder);
+	expect_at_least(number(finish(second), "started_ns"), number(finish(first), "started_ns"));
 }
 
 TEST(a_tenant_that_keeps_its_core_busy_cannot_keep_it)

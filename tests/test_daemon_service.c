@@ -139,6 +139,19 @@ TEST(check_config_needs_no_rights_and_starts_nothing)
 	expect_true(!file_exists("socket"));
 }
 
+TEST(a_group_that_cannot_be_meant_is_refused)
+{
+	skip_unless(geteuid() == 0, "needs root");
+	FOR_EACH_STRING (group, WORDS("4294967296", "-1", "''", "rooot")) {
+		struct run *run = shell(
+			"timeout 60 $BUILD/bin/stintd --socket own.sock --config /dev/null --group %s",
+			*group);
+
+		expect_status(run, 125);
+		expect_contains(run->err, "--group");
+	}
+}
+
 TEST(a_second_daemon_takes_no_socket_and_no_file)
 {
 	const char *start = "$BUILD/bin/stintd --foreground --config " DAEMON_CONFIG " --socket";

@@ -15,7 +15,6 @@
 #define DEFAULT_OUTPUT_LIMIT GIB
 /* Up to this size a copy is cheaper than a mount. */
 #define COPY_MAX ((off_t)MIB)
-#define OUTPUTS (1U << STDOUT_FILENO | 1U << STDERR_FILENO)
 
 static bool is_own_terminal(int fd)
 {

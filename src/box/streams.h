@@ -4,6 +4,8 @@
 #include "model/request.h"
 #include "sandbox/identity.h"
 
+#define OUTPUTS (1U << STDOUT_FILENO | 1U << STDERR_FILENO)
+
 /* Each mask has a bit for each stream. */
 struct stream_plan {
 	unsigned relayed;   /* the program gets a pipe, which init copies from */

@@ -142,7 +142,7 @@ static int check_cores(struct booking *booking, const struct quota *quota)
 
 int admission_check(struct booking *booking)
 {
-	const struct quota *quota = &booking->tenant->quota;
+	const struct quota *quota = booking->quota;
 	struct plan *plan = &booking->run->plan;
 	int r;
 

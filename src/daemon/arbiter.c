@@ -23,8 +23,17 @@
 
 struct round {
 	struct daemon *daemon;
+	uint64_t now;
 	cpu_set_t reserved;
+	bool contended;
 	bool overtaking; /* an older job of the same tenant has to wait */
+	size_t turn_count;
+};
+
+/* What a job may have in this round, whichever core it is. */
+struct prospects {
+	bool shares;  /* one that its tenant has */
+	bool spreads; /* an idle one */
 };
 
 static uint64_t rank(const struct tenant *tenant)
@@ -37,67 +46,81 @@ static bool awaits_sibling(const struct booking *booking)
 {
 	const struct grant *grant;
 
+	if (!booking->request->spec.patient)
+		return false;
 	LIST_FOREACH (grant, &booking->tenant->grants, link)
-		if (booking->request->spec.patient &&
-		    grant->patient_for == booking->line->credentials.peer.pid)
+		if (grant->patient_for == booking->line->credentials.peer.pid)
 			return true;
 	return false;
 }
 
-static bool may_share(const struct round *round, const struct booking *booking, int id)
+static bool is_within_quota(const struct booking *booking)
+{
+	return booking->tenant->cores + booking->placement.wanted <= booking->quota->cores;
+}
+
+static struct prospects prospects_of(const struct round *round, const struct booking *booking)
+{
+	const bool has_cores = booking->tenant->cores > 0;
+
+	return (struct prospects){
+		.shares = has_cores && !booking->placement.exclusive &&
+			  (booking->accompanies || !awaits_sibling(booking)),
+		.spreads = !round->overtaking && is_within_quota(booking) &&
+			   !(booking->accompanies && has_cores && round->turn_count > 1),
+	};
+}
+
+/* Of one of its tenant's cores. */
+static bool has_room(const struct round *round, const struct booking *booking, int id)
 {
 	const struct core *core = &round->daemon->cores[id];
-	const bool young = core->founder && clock_now() - core->founder->since_ns < COMPANY_TIME;
+	const bool young = core->founder && round->now - core->founder->since_ns < COMPANY_TIME;
 
-	if (!core->tenant || core->tenant != booking->tenant || booking->placement.exclusive)
-		return false;
 	/* Anywhere but beside its program, it could keep a core from ever draining. */
 	if (booking->accompanies)
 		return CPU_ISSET(id, &booking->beside);
-	return core->grants < SHARERS_MAX && !awaits_sibling(booking) &&
+	return core->grants < SHARERS_MAX &&
 	       (young || !(round->overtaking || CPU_ISSET(id, &round->reserved)));
 }
 
-static bool others_have_queues(const struct tenant *tenant)
-{
-	const struct tenant *other;
-
-	LIST_FOREACH (other, &tenant->daemon->tenants, link)
-		if (other != tenant && other->queue_length > 0)
-			return true;
-	return false;
-}
-
-static uint32_t load_of(const struct round *round, const struct booking *booking, int id)
+static uint32_t load_of(const struct round *round, const struct booking *booking,
+			struct prospects prospects, int id)
 {
 	const struct core *core = &round->daemon->cores[id];
-	const struct tenant *tenant = booking->tenant;
 	const uint32_t load = MIN(core->grants, LOAD_OWNED - 1) + (core->owners ? LOAD_OWNED : 0);
+	const bool own = core->tenant == booking->tenant;
 
-	if (may_share(round, booking, id))
+	if (own && prospects.shares && has_room(round, booking, id))
 		return load;
 	/* Waiting for a core of its own would bring a sharer no further one. */
-	if (CPU_ISSET(id, &round->reserved) ||
-	    (core->tenant && core->tenant == tenant && !booking->placement.exclusive))
+	if (CPU_ISSET(id, &round->reserved) || (own && !booking->placement.exclusive))
 		return LOAD_RESERVED;
-	if (core->tenant || round->overtaking ||
-	    (booking->accompanies && tenant->cores > 0 && others_have_queues(tenant)) ||
-	    tenant->cores + booking->placement.wanted > tenant->quota.cores)
-		return LOAD_CLOSED + load;
-	return 0;
+	return core->tenant || !prospects.spreads ? LOAD_CLOSED + load : 0;
 }
 
-/* Gives whether the job can have them now. */
+/* Gives whether the job can have them now. Gives none where it could neither have nor reserve any.
+ */
 static bool choose(const struct round *round, struct booking *booking, cpu_set_t *ret)
 {
+	const struct prospects prospects = prospects_of(round, booking);
+	const uint32_t hopeless = round->overtaking ? LOAD_CLOSED : LOAD_RESERVED;
 	struct placement *placement = &booking->placement;
 	const struct placement_core *chosen;
+	uint32_t least = hopeless;
 	bool open = true;
 
-	for (size_t i = 0; i < placement->core_count; i++)
-		placement->cores[i].load = load_of(round, booking, placement->cores[i].id);
-	chosen = placement_choose(placement);
 	CPU_ZERO(ret);
+	if (round->overtaking && !prospects.shares)
+		return false;
+	for (size_t i = 0; i < placement->core_count; i++) {
+		placement->cores[i].load =
+			load_of(round, booking, prospects, placement->cores[i].id);
+		least = MIN(least, placement->cores[i].load);
+	}
+	if (least == hopeless)
+		return false;
+	chosen = placement_choose(placement);
 	for (size_t i = 0; i < placement->wanted; i++) {
 		CPU_SET(chosen[i].id, ret);
 		open &= chosen[i].load < LOAD_CLOSED;
@@ -118,10 +141,11 @@ static bool awaits_gpu(const struct booking *booking)
 static bool fits_now(const struct booking *booking)
 {
 	const struct tenant *tenant = booking->tenant;
+
 	return (booking->accompanies ||
-		tenant->boxes + grant_boxes(booking) <= tenant->quota.boxes) &&
+		tenant->boxes + grant_boxes(booking) <= booking->quota->boxes) &&
 	       (tenant->memory_bytes + booking->request->spec.memory_bytes <=
-			tenant->quota.memory_bytes ||
+			booking->quota->memory_bytes ||
 		!booking->request->spec.memory_bytes) &&
 	       !awaits_gpu(booking);
 }
@@ -129,9 +153,9 @@ static bool fits_now(const struct booking *booking)
 /* A sharer that has a core already takes none from a tenant that has no more. */
 static void reserve(struct round *round, const struct booking *booking, const cpu_set_t *cores)
 {
-	struct tenant *tenant = booking->tenant;
+	const struct tenant *tenant = booking->tenant;
 
-	if (round->overtaking || tenant->cores + booking->placement.wanted > tenant->quota.cores)
+	if (round->overtaking || !is_within_quota(booking))
 		return;
 	FOR_EACH_CPU (id, cores) {
 		const struct tenant *holder = round->daemon->cores[id].tenant;
@@ -139,7 +163,7 @@ static void reserve(struct round *round, const struct booking *booking, const cp
 		if (holder && !booking->placement.exclusive && holder->cores <= tenant->cores)
 			continue;
 		CPU_SET(id, &round->reserved);
-		tenant->awaits_others |= holder != tenant;
+		round->contended |= holder != tenant;
 	}
 }
 
@@ -155,7 +179,7 @@ static bool try_to_start(struct round *round, struct booking *booking)
 	if (seat) {
 		grant_join(booking, seat);
 	} else if (!fits_now(booking)) {
-		booking->tenant->awaits_others |= awaits_gpu(booking);
+		round->contended |= awaits_gpu(booking);
 		round->overtaking = true;
 		return false;
 	} else if (choose(round, booking, &cores)) {
@@ -176,7 +200,6 @@ static bool take_turn(struct round *round, struct tenant *tenant)
 {
 	struct booking *booking = TAILQ_FIRST(&tenant->queue);
 
-	tenant->had_turn = true;
 	round->overtaking = false;
 	if (tenant->estate.yard.dying_count > DYING_MAX) {
 		round->daemon->awaits_deaths = true;
@@ -188,29 +211,41 @@ static bool take_turn(struct round *round, struct tenant *tenant)
 	return false;
 }
 
-static struct tenant *next_in_turn(const struct daemon *daemon)
+static uint64_t waiting_since(const struct tenant *tenant)
 {
-	struct tenant *best = NULL, *tenant;
+	return TAILQ_FIRST(&tenant->queue)->run->waiting_since;
+}
 
-	LIST_FOREACH (tenant, &daemon->tenants, link)
-		if (!tenant->had_turn && tenant->queue_length > 0 &&
-		    (!best || rank(tenant) < rank(best)))
-			best = tenant;
-	return best;
+/* Of tenants that have jobs waiting. Those who have never had a turn are equal in rank. */
+static bool comes_before(const struct tenant *one, const struct tenant *other)
+{
+	return rank(one) != rank(other) ? rank(one) < rank(other)
+					: waiting_since(one) < waiting_since(other);
+}
+
+static int compare_turns(const void *left, const void *right)
+{
+	const struct tenant *const *a = left, *const *b = right;
+
+	return comes_before(*b, *a) - comes_before(*a, *b);
 }
 
 /* Ends with the first job that starts, since that changes the order. */
 static bool run_round(struct daemon *daemon)
 {
-	struct round round = {.daemon = daemon};
+	struct round round = {.daemon = daemon, .now = clock_now()};
 	struct tenant *tenant;
 
 	LIST_FOREACH (tenant, &daemon->tenants, link)
-		tenant->had_turn = tenant->awaits_others = false;
-	while ((tenant = next_in_turn(daemon)))
-		if (take_turn(&round, tenant))
+		if (tenant->queue_length > 0)
+			daemon->turns[round.turn_count++] = tenant;
+	if (round.turn_count > 1)
+		qsort(daemon->turns, round.turn_count, sizeof(struct tenant *), compare_turns);
+	for (size_t i = 0; i < round.turn_count; i++)
+		if (take_turn(&round, daemon->turns[i]))
 			return true;
 	daemon->awaited = round.reserved;
+	daemon->contended = round.contended;
 	return false;
 }
 
@@ -228,17 +263,7 @@ uint64_t arbiter_place(const struct tenant *tenant, size_t before)
 	uint64_t place = before + 1;
 
 	LIST_FOREACH (other, &tenant->daemon->tenants, link)
-		if (other != tenant)
-			place += MIN(other->queue_length, before + (rank(other) < rank(tenant)));
+		if (other != tenant && other->queue_length > 0)
+			place += MIN(other->queue_length, before + comes_before(other, tenant));
 	return place;
-}
-
-bool arbiter_others_wait(const struct tenant *tenant)
-{
-	const struct tenant *other;
-
-	LIST_FOREACH (other, &tenant->daemon->tenants, link)
-		if (other != tenant && other->awaits_others)
-			return true;
-	return false;
 }

@@ -92,6 +92,7 @@ static int check_not_draining(const struct booking *booking)
 static void enqueue(struct booking *booking)
 {
 	struct tenant *tenant = booking->tenant;
+	const uint32_t queue_max = booking->quota->queue;
 	struct run *run = booking->run;
 	int r;
 
@@ -115,14 +116,14 @@ static void enqueue(struct booking *booking)
 	arbiter_run(tenant->daemon);
 	tenant->arriving = 0;
 	/* The newest is the one that is too many, unless it has started. */
-	if (tenant->queue_length > tenant->quota.queue &&
+	if (tenant->queue_length > queue_max &&
 	    TAILQ_LAST(&tenant->queue, bookings)->number == tenant->last_number)
 		run_finish(
 			TAILQ_LAST(&tenant->queue, bookings)->run,
 			error_set(
 				EUSERS,
 				"your quota of waiting jobs is used up: queue = %u. Try again when some have started",
-				tenant->quota.queue));
+				queue_max));
 }
 
 void booking_open(struct line *line, size_t offset)
@@ -145,6 +146,7 @@ void booking_open(struct line *line, size_t offset)
 	}
 	*booking = (struct booking){.line = line,
 				    .tenant = tenant,
+				    .quota = &line->quota,
 				    .number = ++tenant->last_number,
 				    .request = run->request,
 				    .run = run};
@@ -179,14 +181,14 @@ void booking_launch(struct booking *booking)
 	run->queued_ns =
 		booking->number == booking->tenant->arriving ? 0 : now - run->waiting_since;
 	run->waiting_since = 0;
-	fill_in_defaults(spec, &booking->tenant->quota);
+	fill_in_defaults(spec, booking->quota);
 	booking->give_up_ns = booking->request->worker.seat ? NEVER
 							    : now + spec->time_ns + PATIENCE +
 								      patience_for_recorder(spec);
 	if (booking->told_place || run->company.expects)
 		line_tell(booking->line, SERVICE_PLACED, booking->number, false);
 	if ((r = peer_visit(&booking->line->credentials, &run->plan)) < 0 ||
-	    (r = tenant_house(booking->tenant)) < 0 ||
+	    (r = tenant_house(booking->tenant, booking->quota)) < 0 ||
 	    (r = plan_limits(booking->request, &run->estate->yard, &run->plan)) < 0 ||
 	    (r = launch_run(run)) < 0)
 		run_finish(run, r);
@@ -214,7 +216,8 @@ void bookings_review(struct tenant *tenant)
 	tenant->daemon->must_arbitrate = true;
 }
 
-static void tell_places(struct tenant *tenant)
+/* Each message wakes a client, and a long queue moves often, so only each halving is told. */
+static void tell_places(struct tenant *tenant, uint64_t now)
 {
 	struct booking *booking;
 	size_t before = 0;
@@ -222,8 +225,8 @@ static void tell_places(struct tenant *tenant)
 	TAILQ_FOREACH (booking, &tenant->queue, link) {
 		const uint64_t place = arbiter_place(tenant, before++);
 
-		if (place != booking->told_place &&
-		    clock_now() - booking->run->waiting_since >= TICK &&
+		if ((!booking->told_place || place <= booking->told_place / 2) &&
+		    now - booking->run->waiting_since >= TICK &&
 		    line_tell(booking->line, SERVICE_QUEUED, place, true))
 			booking->told_place = place;
 	}
@@ -236,7 +239,7 @@ static void press_worker(struct booking *booking, uint64_t now)
 	cpu_set_t awaited;
 
 	CPU_AND(&awaited, &booking->grant->cores, &daemon->awaited);
-	if (now - booking->grant->since_ns <= booking->tenant->quota.time_ns ||
+	if (now - booking->grant->since_ns <= booking->quota->time_ns ||
 	    !(daemon->draining || CPU_COUNT(&awaited) > 0 || CPU_COUNT(&booking->gpus) > 0)) {
 		box_ask_to_yield(booking->run->box);
 		return;
@@ -249,7 +252,7 @@ static void press_worker(struct booking *booking, uint64_t now)
 void bookings_tick(struct tenant *tenant)
 {
 	const bool pressed =
-		tenant->daemon->draining || tenant->queue_length > 0 || arbiter_others_wait(tenant);
+		tenant->daemon->draining || tenant->queue_length > 0 || tenant->daemon->contended;
 	struct booking *next = TAILQ_FIRST(&tenant->running), *booking;
 	const uint64_t now = clock_now();
 
@@ -266,5 +269,5 @@ void bookings_tick(struct tenant *tenant)
 	}
 	if (TAILQ_EMPTY(&tenant->running) && now - tenant->last_active_ns > PATIENCE_FOR_CHECKER)
 		tenant->checkers_due = 0;
-	tell_places(tenant);
+	tell_places(tenant, now);
 }

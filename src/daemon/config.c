@@ -154,10 +154,7 @@ static int find_account(enum scope scope, const char *name, id_t *ret)
 	const struct passwd *user;
 	const struct group *group;
 
-	if (!*name)
-		return error_set(EINVAL, "whose section is this? Write [%s NAME]",
-				 scope_names[scope]);
-	if (!name[strspn(name, "0123456789")]) {
+	if (*name && !name[strspn(name, "0123456789")]) {
 		const unsigned long long number = strtoull(name, NULL, 10);
 
 		if (number >= UINT32_MAX)
@@ -171,6 +168,11 @@ static int find_account(enum scope scope, const char *name, id_t *ret)
 		return refuse_account(scope, name);
 	}
 	return 0;
+}
+
+int config_find_group(const char *name, gid_t *ret)
+{
+	return find_account(SCOPE_GROUP, name, ret);
 }
 
 static int open_section(void *data, char *title)
@@ -188,7 +190,10 @@ static int open_section(void *data, char *title)
 	if (section.scope == SCOPE_COUNT)
 		return refuse_word("section", &guess,
 				   "Use [stintd], [default], [group NAME] or [user NAME]");
-	if (section.scope >= SCOPE_GROUP)
+	if (section.scope >= SCOPE_GROUP && !*name)
+		r = error_set(EINVAL, "whose section is this? Write [%s NAME]",
+			      scope_names[section.scope]);
+	else if (section.scope >= SCOPE_GROUP)
 		r = find_account(section.scope, name, &section.id);
 	else if (*name)
 		r = error_set(EINVAL, "[%s] takes no name", word);

@@ -22,11 +22,17 @@ struct credentials {
 	size_t group_count;
 };
 
+/* Of the daemon's time. They are apart, so that polling cannot cost a tenant its jobs. */
+enum account {
+	ACCOUNT_STATUS,
+	ACCOUNT_OTHER,
+	ACCOUNTS,
+};
+
 struct tenant {
 	struct daemon *daemon;
 	LIST_ENTRY(tenant) link;
-	struct credentials credentials; /* of its latest question */
-	struct quota quota;             /* with no default left in it */
+	uid_t uid;
 
 	/* The outer has the memory quota, and the inits. The inner has the pids quota, and the
 	 * boxes. */
@@ -41,16 +47,14 @@ struct tenant {
 	size_t line_count, queue_length, question_bytes;
 	uint64_t last_number, last_active_ns;
 	size_t checkers_due;
-	uint64_t in_debt_until_ns; /* for the daemon's time on questions that started no job */
-	uint64_t arriving;         /* the number of the job that has not had to wait yet, or 0 */
+	uint64_t in_debt_until_ns[ACCOUNTS]; /* for questions that brought no job */
+	uint64_t arriving; /* the number of the job that has not had to wait yet, or 0 */
 
 	/* Its grants, and what they add up to. */
 	LIST_HEAD(, grant) grants;
 	uint32_t cores, boxes;
 	uint64_t memory_bytes;
 	uint64_t last_grant_ns;
-	bool awaits_others; /* its next job needs cores that other tenants have */
-	bool had_turn;      /* in the arbiter's present round */
 };
 
 struct line {
@@ -58,7 +62,11 @@ struct line {
 	LIST_ENTRY(line) link;
 	struct source source;
 	struct credentials credentials;
+	/* With no default left in it. A tenant's processes may differ in their groups, and so in
+	 * this. */
+	struct quota quota;
 	struct buffer question;
+	uint64_t cost_ns;    /* of the daemon's time, for the question so far */
 	uint64_t hang_up_ns; /* 0 once the question is whole */
 	struct booking *booking;
 };
@@ -82,6 +90,7 @@ struct grant {
 struct booking {
 	struct line *line;
 	struct tenant *tenant;
+	const struct quota *quota; /* the line's */
 	TAILQ_ENTRY(booking) link; /* in the tenant's queue until it has a grant */
 	uint64_t number;
 	struct request *request;
@@ -111,8 +120,9 @@ struct daemon {
 	struct buffer abilities; /* packed, for `stint host` */
 	struct topology topology;
 	struct caller own;
-	cpu_set_t cpus;     /* for jobs */
-	cpu_set_t workshop; /* where the daemon and the boxes that it prepares run now */
+	cpu_set_t cpus;      /* for jobs */
+	uint32_t core_count; /* of those */
+	cpu_set_t workshop;  /* where the daemon and the boxes that it prepares run now */
 	struct nest partition;
 	bool reserved; /* the kernel keeps other processes off the job CPUs */
 
@@ -120,11 +130,14 @@ struct daemon {
 	bool deaf; /* out of descriptors, until the next tick */
 	bool draining;
 	LIST_HEAD(, tenant) tenants;
+	size_t tenant_count;
+	struct tenant **turns;            /* room for them all, for the arbiter */
 	int condemned[CONDEMNED_MAX + 1]; /* connections that hold descriptors */
 	size_t condemned_count;
 	struct buffer undertakers; /* pids */
 
 	bool must_arbitrate, awaits_deaths;
+	bool contended;    /* a job waits for what is not its own tenant's */
 	cpu_set_t awaited; /* the cores that are draining for jobs that wait */
 	struct core cores[CPU_SETSIZE];
 	cpu_set_t gpus_held;
@@ -135,19 +148,17 @@ struct daemon {
 int peer_identify(int connection, struct credentials *ret);
 /* Refuses an id of which one user has thousands. */
 int peer_check_uid(uid_t uid);
-int peer_copy(const struct credentials *from, struct credentials *to);
 /* Completes a plan with the peer's identity and namespaces. */
 int peer_visit(const struct credentials *credentials, struct plan *plan);
 
 /* tenant.c */
 
 /* NULL if memory ran out. */
-struct tenant *tenant_get(struct daemon *daemon, uid_t uid);
+struct tenant *tenant_new(struct daemon *daemon, uid_t uid);
 struct tenant *tenant_find(const struct daemon *daemon, uid_t uid);
-/* After a change of its credentials or of the configuration. */
-void tenant_refresh_quota(struct tenant *tenant);
-/* Makes its cgroups, or brings their limits up to date. */
-int tenant_house(struct tenant *tenant);
+struct quota tenant_quota(const struct daemon *daemon, const struct credentials *who);
+/* Makes its cgroups, or brings their limits up to this quota. */
+int tenant_house(struct tenant *tenant, const struct quota *quota);
 /* Gives up what it has not used for a while, or all. Gives whether anything is left. */
 bool tenant_tidy(struct tenant *tenant, bool all);
 void tenant_free(struct tenant *tenant);
@@ -159,7 +170,7 @@ void lines_accept(void *data);
 /* Sends what the client may miss. Gives whether it did. */
 bool line_tell(const struct line *line, enum service_message type, uint64_t value,
 	       bool unless_unread);
-/* Each ends the line's question. The second sends the current error. */
+/* Each ends the line's question, and leaves the line there. The second sends the current error. */
 void line_answer(struct line *line, enum service_message type, const struct buffer *body, int fd);
 void line_refuse(struct line *line, int error);
 /* Closes the lines that have been silent too long, or all that have no booking. */
@@ -201,8 +212,9 @@ void grant_join(struct booking *booking, struct grant *grant);
 void grant_leave(struct booking *booking, enum stint_verdict verdict);
 /* Ends such grants when their moment has passed, or all. */
 void grants_expire(struct tenant *tenant, bool all);
-/* Moves the daemon off the jobs' cores, or if there is no other, to these. */
-void grants_keep_off(struct daemon *daemon, const cpu_set_t *last_resort);
+/* Moves the daemon off the jobs' cores, or if there is no other, to these. Gives whether there is.
+ */
+bool grants_keep_off(struct daemon *daemon, const cpu_set_t *last_resort);
 
 /* arbiter.c */
 
@@ -210,7 +222,6 @@ void grants_keep_off(struct daemon *daemon, const cpu_set_t *last_resort);
 void arbiter_run(struct daemon *daemon);
 /* Of the job that has so many of its tenant's before it. The first place is 1. */
 uint64_t arbiter_place(const struct tenant *tenant, size_t before);
-bool arbiter_others_wait(const struct tenant *tenant);
 
 /* status.c */
 

@@ -9,8 +9,10 @@ struct grant *grant_of_seat(const struct booking *booking)
 	const uint64_t seat = booking->request->worker.seat;
 	struct grant *grant;
 
+	if (!seat)
+		return NULL;
 	LIST_FOREACH (grant, &booking->tenant->grants, link)
-		if (seat && grant->seat == seat && CPU_EQUAL(&grant->gpus, &booking->gpus))
+		if (grant->seat == seat && CPU_EQUAL(&grant->gpus, &booking->gpus))
 			break;
 	return grant;
 }
@@ -29,17 +31,14 @@ void grant_join(struct booking *booking, struct grant *grant)
 	tenant->last_grant_ns = clock_now();
 }
 
-static void note_sharing(struct tenant *tenant, struct grant *grant)
+/* A worker that joins a seat later takes its site from the grant. */
+static void end_exclusiveness(struct tenant *tenant, int core)
 {
 	const struct booking *booking;
-	struct grant *other;
-	cpu_set_t common;
+	struct grant *grant;
 
-	LIST_FOREACH (other, &tenant->grants, link) {
-		CPU_AND(&common, &grant->cores, &other->cores);
-		if (CPU_COUNT(&common) > 0)
-			grant->site.exclusive = other->site.exclusive = false;
-	}
+	LIST_FOREACH (grant, &tenant->grants, link)
+		grant->site.exclusive &= !CPU_ISSET(core, &grant->cores);
 	TAILQ_FOREACH (booking, &tenant->running, link)
 		booking->run->site.exclusive = booking->grant->site.exclusive;
 }
@@ -74,7 +73,7 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 	};
 	placement_resolve(&daemon->topology, &booking->placement, cores, &grant->site.cpus,
 			  &grant->site.nodes);
-	note_sharing(tenant, grant);
+	LIST_INSERT_HEAD(&tenant->grants, grant, link);
 	FOR_EACH_CPU (id, cores) {
 		struct core *core = &daemon->cores[id];
 
@@ -82,11 +81,12 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 			core->tenant = tenant;
 			core->founder = grant;
 			tenant->cores++;
+		} else {
+			end_exclusiveness(tenant, id);
 		}
 		core->owners += grant->owns;
 	}
 	tenant->boxes += grant->boxes;
-	LIST_INSERT_HEAD(&tenant->grants, grant, link);
 	tenant->memory_bytes += grant->memory_bytes;
 	CPU_OR(&daemon->gpus_held, &daemon->gpus_held, &grant->gpus);
 	grant_join(booking, grant);
@@ -126,8 +126,7 @@ void grant_leave(struct booking *booking, enum stint_verdict verdict)
 	if (--grant->users > 0)
 		return;
 	if (grant->seat && grant->newest_user == booking->number && verdict != STINT_CANCELLED &&
-	    verdict != STINT_ERROR &&
-	    clock_now() - grant->since_ns <= booking->tenant->quota.time_ns)
+	    verdict != STINT_ERROR && clock_now() - grant->since_ns <= booking->quota->time_ns)
 		grant->kept_until_ns = clock_now() + SUCCESSION_TIME;
 	else
 		grant_end(booking->tenant, grant);
@@ -144,20 +143,28 @@ void grants_expire(struct tenant *tenant, bool all)
 	}
 }
 
-/* On a full machine, a tenant's own cores pay for the work that it causes. */
-void grants_keep_off(struct daemon *daemon, const cpu_set_t *last_resort)
+static cpu_set_t cpus_of_no_job(const struct daemon *daemon)
 {
+	const struct topology_cpu *cpu = daemon->topology.cpus;
 	cpu_set_t cpus;
 
 	CPU_XOR(&cpus, &daemon->own.cpus, &daemon->cpus);
-	if (CPU_COUNT(&cpus) == 0) {
-		FOR_EACH_CPU (cpu, &daemon->cpus)
-			if (!daemon->cores[topology_find(&daemon->topology, cpu)->core].tenant)
-				CPU_SET(cpu, &cpus);
-	}
-	if (CPU_COUNT(&cpus) == 0)
-		cpus = *last_resort;
-	if (!CPU_EQUAL(&cpus, &daemon->workshop))
-		sched_setaffinity(0, sizeof cpus, &cpus);
-	daemon->workshop = cpus;
+	if (CPU_COUNT(&cpus) > 0)
+		return cpus;
+	for (; cpu < daemon->topology.cpus + daemon->topology.cpu_count; cpu++)
+		if (CPU_ISSET(cpu->id, &daemon->cpus) && !daemon->cores[cpu->core].tenant)
+			CPU_SET(cpu->id, &cpus);
+	return cpus;
+}
+
+/* On a full machine, a tenant's own cores pay for the work that it causes. */
+bool grants_keep_off(struct daemon *daemon, const cpu_set_t *last_resort)
+{
+	const cpu_set_t vacant = cpus_of_no_job(daemon);
+	const cpu_set_t *cpus = CPU_COUNT(&vacant) > 0 ? &vacant : last_resort;
+
+	if (!CPU_EQUAL(cpus, &daemon->workshop))
+		sched_setaffinity(0, sizeof *cpus, cpus);
+	daemon->workshop = *cpus;
+	return cpus == &vacant;
 }

@@ -13,9 +13,10 @@
 /* Of all the questions and waiting jobs of one tenant. */
 #define QUESTION_BYTES_MAX (2 * SERVICE_QUESTION_MAX)
 
-/* Questions that start no job may take a fifth of the daemon's time, after a burst. */
+/* Each account may take a fifth of the daemon's time, after a burst. */
 #define DEBT_FACTOR 5
-#define DEBT_MAX STINT_SEC
+#define DEBT_ALLOWED STINT_SEC
+#define LONGEST_REFUSAL STINT_SEC
 
 static void forget_question(struct line *line)
 {
@@ -37,13 +38,13 @@ static void line_close(void *data)
 	free(line);
 }
 
-static int listen_for(struct line *line, uint32_t events, void (*ready)(void *))
+/* Unlike adding a descriptor, this needs no memory, and so cannot fail. */
+static void listen_for(struct line *line, uint32_t events, void (*ready)(void *))
 {
-	const int loop = line->tenant->daemon->yard.loop;
-
-	loop_remove(loop, &line->source);
 	line->source.ready = ready;
-	return loop_add(loop, &line->source, events);
+	epoll_ctl(
+		line->tenant->daemon->yard.loop, EPOLL_CTL_MOD, line->source.fd,
+		&(struct epoll_event){.events = events | EPOLLONESHOT, .data.ptr = &line->source});
 }
 
 /* Until the client has gone, an answer that it does not read counts against it. */
@@ -53,8 +54,7 @@ static void await_departure(struct line *line)
 	line->hang_up_ns = 0;
 	forget_question(line);
 	shutdown(line->source.fd, SHUT_RD);
-	if (listen_for(line, 0, line_close) < 0)
-		line_close(line);
+	listen_for(line, 0, line_close);
 }
 
 void line_refuse(struct line *line, int error)
@@ -85,10 +85,7 @@ bool line_tell(const struct line *line, enum service_message type, uint64_t valu
 
 static void on_cancel(void *data)
 {
-	struct line *line = data;
-
-	loop_remove(line->tenant->daemon->yard.loop, &line->source);
-	booking_cancel(line->booking);
+	booking_cancel(((struct line *)data)->booking);
 }
 
 static int check_version(struct reader *question)
@@ -103,29 +100,34 @@ static int check_version(struct reader *question)
 		(uintmax_t)version, SERVICE_VERSION);
 }
 
+static void take_order(struct line *line, size_t offset)
+{
+	listen_for(line, EPOLLRDHUP, on_cancel);
+	booking_open(line, offset);
+}
+
 static int take_question(struct line *line, enum service_message type)
 {
+	const struct grant *grant = LIST_FIRST(&line->tenant->grants);
 	struct reader question = reader_of(&line->question);
-	int r = check_version(&question);
+	const int r = check_version(&question);
 
-	if (r < 0 || (r = peer_copy(&line->credentials, &line->tenant->credentials)) < 0)
+	if (r < 0)
 		return r;
-	tenant_refresh_quota(line->tenant);
-	if (!LIST_EMPTY(&line->tenant->grants))
-		grants_keep_off(line->tenant->daemon,
-				&LIST_FIRST(&line->tenant->grants)->site.cpus);
+	if (grant)
+		grants_keep_off(line->tenant->daemon, &grant->site.cpus);
 	line->hang_up_ns = 0;
-	if (type == SERVICE_STATUS)
+	if (type == SERVICE_RUN)
+		take_order(line, line->question.size - question.left);
+	else if (type == SERVICE_STATUS)
 		status_answer(line);
 	else if (type == SERVICE_CANCEL)
 		status_cancel(line, &question);
 	else if (type == SERVICE_ABILITIES)
 		line_answer(line, type, &line->tenant->daemon->abilities, -1);
-	else if (type != SERVICE_RUN)
+	else
 		return error_set(EPROTO, "stintd has no question of type %u", type);
-	else if ((r = listen_for(line, EPOLLRDHUP, on_cancel)) >= 0)
-		booking_open(line, line->question.size - question.left);
-	return r;
+	return 0;
 }
 
 static int take_part(struct line *line, uint32_t *ret_type)
@@ -168,64 +170,74 @@ static bool has_left(const struct line *line)
 static void on_part(void *data)
 {
 	struct line *line = data;
-	struct tenant *tenant = line->tenant;
-	const uint64_t began_ns = own_cpu_ns(), now = clock_now(),
-		       granted_ns = tenant->last_grant_ns;
-	const size_t waiting = tenant->queue_length;
+	const uint64_t began_ns = own_cpu_ns(), now = clock_now();
 	uint32_t type = SERVICE_PART;
-	int r = has_left(line) ? -EPIPE
-		: tenant->in_debt_until_ns > now + DEBT_MAX
-			? error_set(
-				  EUSERS,
-				  "you ask stintd too much that starts no job. Try again in a second")
-			: take_part(line, &type);
+	int r = has_left(line) ? -EPIPE : take_part(line, &type);
+	uint64_t *in_debt_until_ns =
+		&line->tenant->in_debt_until_ns[type == SERVICE_STATUS ? ACCOUNT_STATUS
+								       : ACCOUNT_OTHER];
 
+	if (r == -EAGAIN)
+		return;
+	/* That adds no debt, or a client that tries again would never be served. */
+	if (r >= 0 && *in_debt_until_ns > now + DEBT_ALLOWED) {
+		line_refuse(
+			line,
+			error_set(
+				EUSERS,
+				"you ask stintd too much that starts no job. Try again in a second"));
+		return;
+	}
 	if (r >= 0 && type != SERVICE_PART)
 		r = take_question(line, type);
+	if (line->booking)
+		return;
+	line->cost_ns += own_cpu_ns() - began_ns;
+	if (r < 0 || type != SERVICE_PART)
+		*in_debt_until_ns = MIN(MAX(*in_debt_until_ns, now) + DEBT_FACTOR * line->cost_ns,
+					now + DEBT_ALLOWED + LONGEST_REFUSAL);
 	if (r == -EPIPE)
 		line_close(line);
-	else if (r < 0 && r != -EAGAIN)
+	else if (r < 0)
 		line_refuse(line, r);
-	if (type != SERVICE_PART && tenant->last_grant_ns == granted_ns &&
-	    tenant->queue_length <= waiting)
-		tenant->in_debt_until_ns = MAX(tenant->in_debt_until_ns, now) +
-					   DEBT_FACTOR * (own_cpu_ns() - began_ns);
 }
 
 /* No tenant may use up the descriptors of all. */
-static size_t lines_allowed(const struct tenant *tenant)
+static size_t lines_allowed(const struct quota *quota)
 {
 	struct rlimit files = {0};
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	return MIN((size_t)tenant->quota.queue + tenant->quota.boxes + SPARE_LINES,
-		   files.rlim_cur / 8);
+	return MIN((size_t)quota->queue + quota->boxes + SPARE_LINES, files.rlim_cur / 8);
+}
+
+static int find_tenant(struct daemon *daemon, uid_t uid, struct tenant **ret)
+{
+	int r;
+
+	if ((*ret = tenant_find(daemon, uid)))
+		return 0;
+	r = peer_check_uid(uid);
+	return r < 0 || (*ret = tenant_new(daemon, uid)) ? r : error_no_memory();
 }
 
 static int admit(struct daemon *daemon, struct line *line)
 {
-	struct tenant *tenant;
 	int r = peer_identify(line->source.fd, &line->credentials);
 
-	if (r >= 0 && !tenant_find(daemon, line->credentials.peer.uid))
-		r = peer_check_uid(line->credentials.peer.uid);
-	if (r < 0)
+	if (r < 0 || (r = find_tenant(daemon, line->credentials.peer.uid, &line->tenant)) < 0)
 		return r;
-	tenant = line->tenant = tenant_get(daemon, line->credentials.peer.uid);
-	if (!tenant)
-		return error_no_memory();
-	if (tenant->line_count == 0 &&
-	    (r = peer_copy(&line->credentials, &tenant->credentials)) >= 0)
-		tenant_refresh_quota(tenant);
-	if (r >= 0 && tenant->line_count >= lines_allowed(tenant))
+	line->quota = tenant_quota(daemon, &line->credentials);
+	if (line->tenant->line_count >= lines_allowed(&line->quota))
 		return error_set(
 			EUSERS,
 			"you have %zu connections to stintd, which is all that your quota of boxes and of queue allows",
-			tenant->line_count);
-	if (r < 0 || (r = loop_add(daemon->yard.loop, &line->source, EPOLLIN)) < 0)
+			line->tenant->line_count);
+	r = loop_add(daemon->yard.loop, &line->source, EPOLLIN);
+	if (r < 0)
 		return r;
-	LIST_INSERT_HEAD(&tenant->lines, line, link);
-	tenant->line_count++;
+	LIST_INSERT_HEAD(&line->tenant->lines, line, link);
+	line->tenant->line_count++;
 	return 0;
 }
 

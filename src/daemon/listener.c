@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "daemon/config.h"
 #include "model/service.h"
 
 #define FIRST_PASSED_FD 3
@@ -39,16 +40,15 @@ static int take_passed(void)
 	return fd;
 }
 
-/* Without that group on the machine, only root may connect. */
+/* Without the default group on the machine, only root may connect. */
 static int find_group(const char *name, gid_t *ret)
 {
-	const struct group *group = getgrnam(name ?: DEFAULT_GROUP);
-	char *end = NULL;
+	const struct group *group = name ? NULL : getgrnam(DEFAULT_GROUP);
+	int r;
 
-	*ret = group ? group->gr_gid : name ? (gid_t)strtoul(name, &end, 10) : 0;
-	if (end && (*end || end == name))
-		return error_set(EINVAL, "--group: there is no group \"%.64s\"", name);
-	return 0;
+	*ret = group ? group->gr_gid : 0;
+	r = name ? config_find_group(name, ret) : 0;
+	return r < 0 ? error_wrap(r, "--group") : 0;
 }
 
 /* Only a socket on which nobody listens is replaced. */

@@ -65,6 +65,7 @@ static void reload(struct service *service)
 	struct daemon *daemon = &service->daemon;
 	struct config *fresh = NULL, *old = daemon->config;
 	struct tenant *tenant;
+	struct line *line;
 	cpu_set_t cpus;
 
 	if (config_load(service->config, &fresh) < 0 ||
@@ -76,7 +77,8 @@ static void reload(struct service *service)
 	}
 	daemon->config = fresh;
 	LIST_FOREACH (tenant, &daemon->tenants, link) {
-		tenant_refresh_quota(tenant);
+		LIST_FOREACH (line, &tenant->lines, link)
+			line->quota = tenant_quota(daemon, &line->credentials);
 		bookings_review(tenant);
 	}
 	config_free(old);
@@ -179,6 +181,18 @@ static bool has_whole_cores(const struct daemon *daemon)
 	return true;
 }
 
+static uint32_t count_cores(const struct daemon *daemon)
+{
+	const struct topology_cpu *cpus = daemon->topology.cpus;
+	cpu_set_t cores;
+
+	CPU_ZERO(&cores);
+	for (size_t i = 0; i < daemon->topology.cpu_count; i++)
+		if (CPU_ISSET(cpus[i].id, &daemon->cpus))
+			CPU_SET(cpus[i].core, &cores);
+	return (uint32_t)CPU_COUNT(&cores);
+}
+
 /* It also fills the caches, so that no tenant waits for that. */
 static int probe_host(struct daemon *daemon)
 {
@@ -202,6 +216,7 @@ static int open_daemon(struct daemon *daemon)
 	    (r = check_cgroups(cgroups_support(daemon->yard.cgroups))) < 0 ||
 	    (r = topology_load(&daemon->topology)) < 0)
 		return r;
+	daemon->core_count = count_cores(daemon);
 	cgroups_sweep(daemon->yard.cgroups);
 	if (!CPU_EQUAL(&daemon->cpus, &daemon->own.cpus) &&
 	    ((r = nest_open(daemon->yard.cgroups, &daemon->partition)) < 0 ||
@@ -283,6 +298,7 @@ static void close_daemon(struct daemon *daemon)
 	nest_close(&daemon->partition);
 	yard_close(&daemon->yard);
 	topology_free(&daemon->topology);
+	free(daemon->turns);
 	buffer_free(&daemon->undertakers);
 	buffer_free(&daemon->abilities);
 }

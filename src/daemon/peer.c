@@ -56,18 +56,6 @@ static gid_t *copy_groups(const struct credentials *credentials)
 		    : NULL;
 }
 
-int peer_copy(const struct credentials *from, struct credentials *to)
-{
-	gid_t *groups = copy_groups(from);
-
-	if (!groups)
-		return error_no_memory();
-	free(to->groups);
-	*to = *from;
-	to->groups = groups;
-	return 0;
-}
-
 /* The pid may be another's by now, or its process may have run a set-uid program. */
 static int check_still_the_peer(int process, uid_t uid)
 {

@@ -14,7 +14,7 @@
 
 static void put_job(struct buffer *to, const struct booking *booking)
 {
-	const uid_t uid = booking->line->credentials.peer.uid;
+	const uid_t uid = booking->tenant->uid;
 	char text[COMMAND_SHOWN_MAX + 1];
 	size_t left = COMMAND_SHOWN_MAX;
 	bool whole = true;
@@ -87,7 +87,7 @@ static void put_quota(struct buffer *to, const struct quota *quota)
 
 static bool may_see(const struct line *line, const struct tenant *tenant)
 {
-	return tenant == line->tenant || line->credentials.peer.uid == 0;
+	return tenant == line->tenant || line->tenant->uid == 0;
 }
 
 void status_answer(struct line *line)
@@ -99,7 +99,7 @@ void status_answer(struct line *line)
 	json_begin(&json, NULL, '{');
 	json_put_text(&json, "cpus", cpus_format(&daemon->cpus, (char[CPUS_TEXT_MAX]){0}));
 	json_put_bool(&json, "reserved", daemon->reserved);
-	put_quota(&json, &line->tenant->quota);
+	put_quota(&json, &line->quota);
 	json_begin(&json, "jobs", '[');
 	LIST_FOREACH (tenant, &daemon->tenants, link)
 		if (may_see(line, tenant)) {

@@ -10,20 +10,24 @@ struct tenant *tenant_find(const struct daemon *daemon, uid_t uid)
 	struct tenant *tenant;
 
 	LIST_FOREACH (tenant, &daemon->tenants, link)
-		if (tenant->credentials.peer.uid == uid)
+		if (tenant->uid == uid)
 			break;
 	return tenant;
 }
 
 /* One that has had a job stays, so that its jobs' numbers do not start over. */
-struct tenant *tenant_get(struct daemon *daemon, uid_t uid)
+struct tenant *tenant_new(struct daemon *daemon, uid_t uid)
 {
-	struct tenant *tenant = tenant_find(daemon, uid);
+	struct tenant **turns =
+		reallocarray(daemon->turns, daemon->tenant_count + 1, sizeof(struct tenant *));
+	struct tenant *tenant = turns ? calloc(1, sizeof *tenant) : NULL;
 
-	if (tenant || !(tenant = calloc(1, sizeof *tenant)))
-		return tenant;
+	daemon->turns = turns ?: daemon->turns;
+	if (!tenant)
+		return NULL;
+	daemon->tenant_count++;
 	tenant->daemon = daemon;
-	tenant->credentials.peer.uid = uid;
+	tenant->uid = uid;
 	tenant->estate = (struct estate){.yard = daemon->yard, .workshop = &daemon->workshop};
 	TAILQ_INIT(&tenant->queue);
 	TAILQ_INIT(&tenant->running);
@@ -31,26 +35,15 @@ struct tenant *tenant_get(struct daemon *daemon, uid_t uid)
 	return tenant;
 }
 
-static uint32_t count_cores(const struct daemon *daemon)
+struct quota tenant_quota(const struct daemon *daemon, const struct credentials *who)
 {
-	cpu_set_t cores;
-
-	CPU_ZERO(&cores);
-	FOR_EACH_CPU (cpu, &daemon->cpus)
-		CPU_SET(topology_find(&daemon->topology, cpu)->core, &cores);
-	return (uint32_t)CPU_COUNT(&cores);
-}
-
-void tenant_refresh_quota(struct tenant *tenant)
-{
-	const struct daemon *daemon = tenant->daemon;
-	const struct credentials *who = &tenant->credentials;
 	const uint64_t ceiling = cgroups_support(daemon->yard.cgroups)->memory_bytes;
-	struct quota *quota = &tenant->quota;
+	struct quota quota =
+		config_quota(daemon->config, who->peer.uid, who->groups, who->group_count);
 
-	*quota = config_quota(daemon->config, who->peer.uid, who->groups, who->group_count);
-	quota->cores = MIN(quota->cores, count_cores(daemon));
-	quota->memory_bytes = MIN(quota->memory_bytes ?: ceiling / 2, ceiling);
+	quota.cores = MIN(quota.cores, daemon->core_count);
+	quota.memory_bytes = MIN(quota.memory_bytes ?: ceiling / 2, ceiling);
+	return quota;
 }
 
 static void unhouse(struct tenant *tenant)
@@ -80,11 +73,11 @@ static int make_cgroups(struct tenant *tenant)
 }
 
 /* A lower limit could kill a running job, so it waits until the one that starts now is alone. */
-static int limit_cgroups(struct tenant *tenant)
+static int limit_cgroups(struct tenant *tenant, const struct quota *quota)
 {
 	const bool alone = TAILQ_FIRST(&tenant->running) == TAILQ_LAST(&tenant->running, bookings);
-	const uint64_t bytes = MAX(tenant->quota.memory_bytes, alone ? 0 : tenant->limited_bytes);
-	const uint32_t pids = MAX(tenant->quota.pids, alone ? 0 : tenant->limited_pids);
+	const uint64_t bytes = MAX(quota->memory_bytes, alone ? 0 : tenant->limited_bytes);
+	const uint32_t pids = MAX(quota->pids, alone ? 0 : tenant->limited_pids);
 	int r;
 
 	if (bytes == tenant->limited_bytes && pids == tenant->limited_pids)
@@ -97,13 +90,13 @@ static int limit_cgroups(struct tenant *tenant)
 	return 0;
 }
 
-int tenant_house(struct tenant *tenant)
+int tenant_house(struct tenant *tenant, const struct quota *quota)
 {
 	struct estate *estate = &tenant->estate;
 	int r = estate->yard.lodging ? 0 : make_cgroups(tenant);
 
 	if (r >= 0)
-		r = limit_cgroups(tenant);
+		r = limit_cgroups(tenant, quota);
 	return r < 0 || estate->pool ? r : pool_new(&estate->yard, &estate->pool);
 }
 
@@ -129,6 +122,6 @@ bool tenant_tidy(struct tenant *tenant, bool all)
 void tenant_free(struct tenant *tenant)
 {
 	LIST_REMOVE(tenant, link);
-	free(tenant->credentials.groups);
+	tenant->daemon->tenant_count--;
 	free(tenant);
 }

@@ -253,7 +253,10 @@ static int plan(struct job *job)
 
 void job_start(struct supervisor *supervisor, struct request *request, struct job_owner *owner)
 {
-	static const struct run_hooks hooks = {on_placed, on_suspended, on_queued, on_done};
+	static const struct run_hooks hooks = {.placed = on_placed,
+					       .suspended = on_suspended,
+					       .queued = on_queued,
+					       .done = on_done};
 	struct job *job = malloc(sizeof *job);
 	int r;
 

@@ -3,7 +3,6 @@
 #include "model/filter.h"
 #include "model/policy.h"
 
-#define OUTPUTS (1U << STDOUT_FILENO | 1U << STDERR_FILENO)
 /* Beyond what the options' own limits can add up to. */
 #define SHARES_MAX 8192
 

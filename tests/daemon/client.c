@@ -207,6 +207,23 @@ static void unfinished(const char *argument)
 	linger();
 }
 
+static void silence(const char *unused)
+{
+	const int connection = connect_or_die();
+
+	(void)unused;
+	puts("ready");
+	print_answer(connection);
+}
+
+static void give_up(const char *unused)
+{
+	const uint64_t version = SERVICE_VERSION;
+
+	(void)unused;
+	channel_send(connect_or_die(), SERVICE_PART, &version, sizeof version, NULL, 0);
+}
+
 /* Asks without end, and reads no answer. */
 static void pester(const char *unused)
 {
@@ -229,7 +246,8 @@ int main(int argc, char **argv)
 		     {"companion", companion},   {"no-streams", no_streams},
 		     {"garble", garble},         {"message", message},
 		     {"descriptor", descriptor}, {"unfinished", unfinished},
-		     {"pester", pester},         {"expect-company", expect_company}};
+		     {"pester", pester},         {"expect-company", expect_company},
+		     {"silence", silence},       {"give-up", give_up}};
 	const struct stint_spec spec =
 		STINT_INIT(stint_spec, .stdout_fd = STDOUT_FILENO, .stderr_fd = STDERR_FILENO);
 

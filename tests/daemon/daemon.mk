@@ -6,9 +6,13 @@ $(DAEMON_TESTS): $(BUILD)/obj/tests/daemon/tenants.o
 $(BUILD)/tests/test_daemon_features: | $(addprefix $(BUILD)/tests/test_,\
 	batch bench grading invoke invoke_data invoke_pool library profile stdio trace)
 $(BUILD)/tests/test_daemon_clients: | $(BUILD)/tests/client
+$(BUILD)/tests/test_daemon_timeouts: | $(BUILD)/tests/client $(BUILD)/tests/stintd-steered
 
 $(BUILD)/tests/client: $(BUILD)/obj/tests/daemon/client.o $(INTERNAL)
 	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/tests/stintd-steered: $(addprefix $(BUILD)/obj/,src/daemon/main.o tests/daemon/clocks.o) $(INTERNAL)
+	$(LINK) -Wl,--wrap=clock_gettime,--defsym=__wrap_clock_gettime=steered_clock_gettime -o $@ $^ $(LIBS)
 
 # A guest sees only the build folder.
 $(BUILD)/tests/vm_stintd: $(BUILD)/obj/tests/daemon/tenants.o | $(BUILD)/tests/systemd

@@ -51,7 +51,7 @@ static bool answers(const struct run *daemon)
 	       shell("$STINT status --supervisor ./" DAEMON_SOCKET)->status == 0;
 }
 
-struct run *daemon_start(const char *config)
+struct run *daemon_start_from(const char *program, const char *config)
 {
 	struct run *daemon;
 
@@ -59,12 +59,18 @@ struct run *daemon_start(const char *config)
 	use_staged_build();
 	assert_return_code(chmod(".", 0777), errno);
 	file_write(DAEMON_CONFIG, config);
-	daemon = shell_start("exec $BUILD/bin/stintd --foreground --socket $PWD/" DAEMON_SOCKET
-			     " --config $PWD/" DAEMON_CONFIG);
+	daemon = shell_start("exec %s --foreground --socket $PWD/" DAEMON_SOCKET
+			     " --config $PWD/" DAEMON_CONFIG,
+			     program);
 	defer(stop_daemon, daemon);
 	WAIT_UNTIL(answers(daemon));
 	assert_return_code(chmod(DAEMON_SOCKET, 0666), errno);
 	return daemon;
+}
+
+struct run *daemon_start(const char *config)
+{
+	return daemon_start_from("$BUILD/bin/stintd", config);
 }
 
 struct run *daemon_start_on_one_core(const char *config)
@@ -141,6 +147,12 @@ struct run *waiter_as(uid_t tenant, const char *arguments)
 			     ?: "",
 		     "queued");
 	return run;
+}
+
+struct run *client_start_as(uid_t tenant, const char *arguments)
+{
+	shell_ok("cp -u $BUILD/tests/client $STAGE/tests");
+	return shell_start("exec %s $STAGE/tests/client %s", as(tenant), arguments);
 }
 
 struct run *status_as(uid_t tenant)

@@ -19,6 +19,8 @@ int tenants_main(int (*tests)(void));
 /* Skips unless this is root. Gives a daemon that anyone may use, and stops it when the test ends.
  */
 struct run *daemon_start(const char *config);
+/* The same, from another build of it. */
+struct run *daemon_start_from(const char *program, const char *config);
 /* The same, with one core for jobs. */
 struct run *daemon_start_on_one_core(const char *config);
 /* Of the one box that runs. */
@@ -36,6 +38,9 @@ const char *box_ok_as(uid_t tenant, const char *arguments);
 struct run *holder_as(uid_t tenant, const char *options);
 /* A box that the daemon has queued. */
 struct run *waiter_as(uid_t tenant, const char *arguments);
+
+/* tests/daemon/client.c */
+struct run *client_start_as(uid_t tenant, const char *arguments);
 
 /* `stint status --json`, as the report of a run. */
 struct run *status_as(uid_t tenant);
