@@ -12,7 +12,8 @@ static void take_report(struct run *run, struct message *message)
 	int r;
 
 	reader_copy(&from, &run->clues, sizeof run->clues);
-	run->scratch = fd_take(&message->fds[0]);
+	if (run->scratch < 0)
+		run->scratch = fd_take(&message->fds[0]);
 	r = report_unpack(&from, &report);
 	if (r < 0) {
 		run_finish(run, r);
@@ -53,6 +54,8 @@ static void on_service(void *data)
 
 	if (r < 0)
 		run_finish(run, r);
+	else if (message.type == BOX_DONE)
+		run->scratch = fd_take(&message.fds[DONE_SCRATCH]);
 	else if (message.type == SERVICE_REPORT)
 		take_report(run, &message);
 	else
