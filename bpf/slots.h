@@ -62,10 +62,15 @@ struct seat_order {
 	__u32 cpu, sibling;
 };
 
-/* Cgroup ids come at regular strides, which this multiplier spreads evenly. */
+/*
+ * Cgroup ids come at a regular stride, which depends on the host. With one multiplication, some
+ * strides return to taken slots hundreds of times in a row.
+ */
 static inline __u64 slot_index(__u64 cgroup_id)
 {
-	return (cgroup_id * 0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
+	const __u64 golden = 0x9e3779b97f4a7c15, bits = cgroup_id * golden;
+
+	return (bits ^ bits >> 32) * golden >> (64 - SLOT_BITS);
 }
 
 /* The first ending stands. */

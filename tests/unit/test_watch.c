@@ -1,4 +1,5 @@
 /* What the BPF programs do to a run, and what they say of it. */
+#include "slots.h"
 #include "watch_rig.h"
 
 #define LIMIT_NS (100 * STINT_MSEC)
@@ -253,6 +254,21 @@ UNIT_TEST(a_process_that_joins_late_voids_the_accounts)
 	assert_int_equal(rig.result.sched.running_ns, STINT_UNKNOWN);
 }
 
+/* A cgroup takes an id for each of its files too, and their number differs among hosts. */
+UNIT_TEST(a_thousand_boxes_find_slots_whatever_the_stride_of_their_ids)
+{
+	for (uint64_t stride = 1; stride <= 200; stride++) {
+		bool taken[SLOT_COUNT] = {0};
+		uint64_t id = 1;
+
+		for (int box = 0; box < 1000; box++) {
+			for (int tries = 1; taken[slot_index(id += stride)]; tries++)
+				assert_in_range(tries, 1, 32);
+			taken[slot_index(id)] = true;
+		}
+	}
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -272,6 +288,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(one_threads_states_add_up_to_the_wall_time),
 		cmocka_unit_test(freeing_memory_at_exit_is_not_counted),
 		cmocka_unit_test(a_process_that_joins_late_voids_the_accounts),
+		cmocka_unit_test(a_thousand_boxes_find_slots_whatever_the_stride_of_their_ids),
 	};
 
 	payload_main(argc, argv);
