@@ -9,5 +9,5 @@
 /* The output must start empty. The task's errno and message become the caller's. */
 int helper_call(const char *task, const struct buffer *input, struct buffer *output);
 
-/* For a task whose output depends only on its input, this build and this boot. */
+/* Through base/memo.h. */
 int helper_call_cached(const char *task, const struct buffer *input, struct buffer *output);

@@ -216,13 +216,15 @@ int box_populate(struct box *box, const struct terms *terms, const struct buffer
 	struct cgroups *cgroups = box->yard->cgroups;
 	int r = make_group(box);
 
-	if (r < 0 || (r = group_limit(cgroups, &box->group, &terms->limits)) < 0 ||
-	    (r = group_place(cgroups, &box->group, cpus, nodes)) < 0)
+	if (r < 0 || (r = group_place(cgroups, &box->group, cpus, nodes)) < 0)
 		return r;
 	box->page->terms = *terms;
 	box->page->group = box->group;
+	box->page->first_cpus = *cpus;
 	box->page->slot = box->slot;
-	return tell(box, BOX_POPULATE, filter->data, filter->size, box->group.fds, GROUP_FDS);
+	r = tell(box, BOX_POPULATE, filter->data, filter->size, box->group.fds, GROUP_FDS);
+	/* While init goes on. Only stint's own code runs in the cgroup before the launch. */
+	return r < 0 ? r : group_limit(cgroups, &box->group, &terms->limits);
 }
 
 static char *copy_text(char **room, const char *text)
@@ -279,6 +281,7 @@ int box_launch(struct box *box, const struct launch *launch, const char *path,
 	fds[LAUNCH_RECORDER] = recorder;
 	page->launch = *launch;
 	page->launch.enter_directory = fds[LAUNCH_DIRECTORY] >= 0;
+	page->launch.capped = box->group.capped;
 	page->launch.path = copy_text(&room, path);
 	page->launch.argv = copy_list(&pointers, &room, request->command);
 	page->launch.environment = copy_list(&pointers, &room, request->environment);

@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "base/syscalls.h"
 #include "box/program.h"
+#include "sandbox/mirror.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/scratch.h"
 
@@ -62,17 +63,14 @@ static int begin_sandbox(struct init *init)
 			     &init->mounts);
 }
 
-static int finish_sandbox(struct init *init, const struct buffer *filter)
+static int finish_view(struct init *init)
 {
 	const struct blueprint *blueprint = &init->blueprint;
-	int r = filter_parse(filter->data, filter->size, &init->filter);
 
-	if (r >= 0)
-		r = init->scratch =
-			mounts_finish(&init->mounts, &blueprint->view, &blueprint->identity,
+	init->scratch = mounts_finish(&init->mounts, &blueprint->view, &blueprint->identity,
 				      init->page->terms.disk_bytes, init->proc);
 	init->setup_written = figures_written(init);
-	return r;
+	return MIN(init->scratch, 0);
 }
 
 static int expect(struct init *init, enum box_message type, struct message *ret)
@@ -90,25 +88,41 @@ static int leave_session(void)
 	return setsid() < 0 ? error_errno("cannot make a session") : 0;
 }
 
-static int fork_program(struct init *init)
+static int fork_program(struct init *init, uint64_t flags)
 {
 	const struct blueprint *blueprint = &init->blueprint;
+	const cpu_set_t *cpus = &init->page->first_cpus;
 	AUTO_CLOSE int theirs = fd_take(&init->program_link);
-	AUTO_CLOSE int proc = fd_take(&init->proc);
 	int r = 0;
 	pid_t pid;
 
 	if ((!blueprint->share_session && (r = leave_session()) < 0) ||
 	    (r = identity_empower(&blueprint->identity, POWER_FORK)) < 0)
 		return r;
-	pid = fork_with(0, group_clone_fd(&init->group));
+	pid = fork_with(flags, group_clone_fd(&init->group));
 	if (pid == 0)
-		program_main(blueprint, init->page, &init->group,
-			     blueprint->view.sandboxed ? &init->filter : NULL, theirs, proc);
+		program_main(init, theirs);
 	if (pid < 0)
 		return error_errno("cannot start a process in the box's cgroup");
 	init->program = pid;
-	return blueprint->share_session ? leave_session() : 0;
+	/* Or it would wait behind init. */
+	if (CPU_COUNT(cpus) > 0)
+		sched_setaffinity(pid, sizeof *cpus, cpus);
+	if (blueprint->share_session && (r = leave_session()) < 0)
+		return r;
+	return identity_empower(&blueprint->identity, POWER_BUILD);
+}
+
+/* The program's process confines itself meanwhile, and follows init into the new root. */
+static int fork_and_finish_view(struct init *init)
+{
+	int r;
+
+	if (mirror_meets_share(&init->blueprint.view))
+		return (r = finish_view(init)) < 0 ? r : fork_program(init, 0);
+	if ((r = fork_program(init, CLONE_FS)) < 0 || (r = finish_view(init)) < 0)
+		return r;
+	return unshare(CLONE_FS) < 0 ? error_errno("cannot part from the program's directory") : 0;
 }
 
 static int await_confinement(struct init *init)
@@ -140,8 +154,12 @@ static int populate(struct init *init, struct message *message)
 		return r;
 	init->group = init->page->group;
 	memcpy(init->group.fds, message->fds, sizeof init->group.fds);
-	if ((sandboxed && (r = finish_sandbox(init, &message->body)) < 0) ||
-	    (r = fork_program(init)) < 0)
+	if (!sandboxed)
+		r = fork_program(init, 0);
+	else if ((r = filter_parse(message->body.data, message->body.size, &init->filter)) >= 0)
+		r = fork_and_finish_view(init);
+	fd_close(&init->proc);
+	if (r < 0)
 		return r;
 	if (init->page->terms.counters)
 		counters_open(&init->counters, init->program);
@@ -196,6 +214,7 @@ static int launch(struct init *init)
 
 	if (r < 0 || (r = take_from_client(init, message.fds)) < 0)
 		return r;
+	init->group.capped = launch->capped;
 	if (sched_setaffinity(init->program, sizeof launch->cpus, &launch->cpus) < 0)
 		return error_errno("cannot pin the program");
 	if ((message.fds[LAUNCH_PAPERS] >= 0 &&

@@ -35,7 +35,7 @@ struct init {
 
 	int channel;            /* to the supervisor; -1 once that has gone */
 	int client;             /* a tenant's connection to stintd */
-	int proc;               /* the supervisor's /proc, until the program is forked */
+	int proc;               /* the supervisor's /proc, until the view is built */
 	int link, program_link; /* the ends of a channel to the program's process */
 	int listener;
 	int children; /* readable when one has ended */

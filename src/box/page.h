@@ -85,6 +85,7 @@ struct launch {
 	bool bind_nodes;
 	bool confined; /* the recorder has only the box's CPUs too */
 	bool enter_directory;
+	bool capped; /* as the group is, now that it has its limits */
 	bool return_scratch;
 	bool trace_as_picture, profile_as_picture;
 	struct worker_launch worker;
@@ -132,6 +133,7 @@ struct page {
 	struct network network; /* init inherits the descriptor */
 	struct terms terms;
 	struct group group;
+	cpu_set_t first_cpus;    /* for the program's set-up; empty if it has none yet */
 	struct watch_slot *slot; /* NULL without BPF */
 	struct launch launch;
 

@@ -8,7 +8,7 @@
 #include "base/io.h"
 #include "base/limits.h"
 #include "base/syscalls.h"
-#include "sandbox/system.h"
+#include "sandbox/mirror.h"
 
 #define DEFAULT_STACK (8 * MIB)
 
@@ -92,16 +92,17 @@ static int keep_only_link(int *link)
 }
 _Static_assert(FIRST_WORKER_FD + WORKER_FDS == 6, "keep_only_link lists them");
 
-static int confine(const struct blueprint *blueprint, const struct terms *terms,
-		   const struct group *group, int *link, int proc)
+static int confine(const struct init *init, int *link)
 {
+	const struct blueprint *blueprint = &init->blueprint;
+	const struct terms *terms = &init->page->terms;
 	const bool sandboxed = blueprint->view.sandboxed,
 		   untrusted = sandboxed || blueprint->identity.borrowed;
-	int r = group_join(group);
+	int r = group_join(&init->group);
 
 	/* The caller may be exempt from the out-of-memory killer, and the box must not be. */
 	if (r >= 0)
-		r = io_write_text_at(proc, "self/oom_score_adj", "1000");
+		r = io_write_text_at(init->proc, "self/oom_score_adj", "1000");
 	if (r < 0 || (r = identity_empower(&blueprint->identity, POWER_BUILD)) < 0 ||
 	    (r = set_limits(terms, untrusted)) < 0 || (r = leave_real_time()) < 0)
 		return r;
@@ -109,7 +110,8 @@ static int confine(const struct blueprint *blueprint, const struct terms *terms,
 		return error_errno("cannot make a process group");
 	if (sandboxed && unshare(CLONE_NEWCGROUP) < 0)
 		return error_errno("cannot make a cgroup namespace");
-	if (sandboxed && (r = system_show_cgroup(terms->memory_by, proc, &blueprint->identity)) < 0)
+	if (sandboxed && (r = mirror_show(terms->memory_by, init->mounts.root, init->proc,
+					  &blueprint->identity)) < 0)
 		return r;
 	if ((r = keep_only_link(link)) < 0)
 		return r;
@@ -163,17 +165,16 @@ static int execute(uint64_t secret, struct page *page)
 	return 0;
 }
 
-_Noreturn void program_main(const struct blueprint *blueprint, struct page *page,
-			    const struct group *group, const struct filter *filter, int link,
-			    int proc)
+_Noreturn void program_main(const struct init *init, int link)
 {
-	int listener = -1, r = confine(blueprint, &page->terms, group, &link, proc);
+	struct page *page = init->page;
+	int listener = -1, r = confine(init, &link);
 	uint64_t secret = 0;
 
-	if (r >= 0 && filter)
+	if (r >= 0 && init->blueprint.view.sandboxed)
 		r = getrandom(&secret, sizeof secret, 0) != sizeof secret
 			    ? error_errno("cannot get random bytes")
-			    : filter_install(filter, secret, &listener);
+			    : filter_install(&init->filter, secret, &listener);
 	if (r < 0 || (r = take_streams(secret, &page->launch, link, listener)) < 0 ||
 	    (r = execute(secret, page)) < 0)
 		page_fail(page, r);

@@ -1,8 +1,7 @@
 /* The process that becomes the program. */
 #pragma once
 
-#include "box/page.h"
-#include "model/filter.h"
+#include "box/init.h"
 
 /* The places in the message that lets it go. Init sends /dev/null for what does not apply. */
 enum program_fd {
@@ -12,9 +11,7 @@ enum program_fd {
 };
 
 /*
- * Confines itself, sends a byte and the seccomp listener over the link, and waits there for its
- * streams. The filter is NULL without a sandbox. `proc` is the supervisor's.
+ * In a new child of init. Confines itself, sends a byte and the seccomp listener over the link, and
+ * waits there for its streams.
  */
-_Noreturn void program_main(const struct blueprint *blueprint, struct page *page,
-			    const struct group *group, const struct filter *filter, int link,
-			    int proc);
+_Noreturn void program_main(const struct init *init, int link);

@@ -1,5 +1,4 @@
 /* Chooses a parent for boxes in each hierarchy. */
-#include <libcgroup.h>
 #include <stdio.h>
 #include <sys/sysinfo.h>
 
@@ -7,6 +6,7 @@
 #include "base/io.h"
 #include "cgroup/inherited.h"
 #include "cgroup/internal.h"
+#include "cgroup/library.h"
 
 const char *controller_name(enum controller controller)
 {
@@ -99,17 +99,16 @@ static int open_v1_parent(struct cgroups *cgroups, enum controller controller, c
 	return 0;
 }
 
-static void discover_controller(struct cgroups *cgroups, enum controller controller)
+static void discover_controller(struct cgroups *cgroups, enum controller controller,
+				const char *mount)
 {
 	const char *name = controller_name(controller);
-	AUTO_FREE char *mount = NULL;
-	bool mounted = cgroup_get_subsys_mount_point(name, &mount) == 0;
 
 	if (locate_membership(cgroups, name))
 		cgroups_decide(cgroups, controller, STINT_BY_CGROUP1,
-			       mounted ? open_v1_parent(cgroups, controller, mount)
-				       : advise_unmounted(name));
-	else if (!mounted && cgroups_feature(cgroups, controller)->by != STINT_BY_NOTHING)
+			       mount ? open_v1_parent(cgroups, controller, mount)
+				     : advise_unmounted(name));
+	else if (!mount && cgroups_feature(cgroups, controller)->by != STINT_BY_NOTHING)
 		cgroups_decide(cgroups, controller, STINT_BY_NOTHING, advise_unmounted(name));
 }
 
@@ -127,17 +126,19 @@ uint64_t cgroups_memory_ceiling(const struct cgroups *cgroups)
 
 const struct cgroups_support *cgroups_support(struct cgroups *cgroups)
 {
+	AUTO_BUFFER struct buffer storage = {0};
+	const char *mounts[CONTROLLERS];
+
 	if (cgroups->discovered)
 		return &cgroups->support;
 	cgroups->discovered = true;
 
 	if (!cgroups->wanted)
 		delegate_settle(cgroups, 0);
-	/* If this fails, libcgroup knows of no controller. */
-	cgroup_init();
+	library_find_mounts(cgroups, &storage, mounts);
 	for (enum controller c = 0; c < CONTROLLERS; c++)
 		if (c != CONTROLLER_TREE || cgroups->support.tree.by == STINT_BY_NOTHING)
-			discover_controller(cgroups, c);
+			discover_controller(cgroups, c, mounts[c]);
 	cgroups->support.memory_bytes = cgroups_memory_ceiling(cgroups);
 	return &cgroups->support;
 }

@@ -29,7 +29,7 @@ int cgroups_open(struct cgroups **ret);
 /* Undoes that move where it can, which is after the last child has been reaped. */
 void cgroups_close(struct cgroups *cgroups);
 
-/* The first call of this, of cgroups_sweep or of group_create starts libcgroup, which is slow. */
+/* Finds out at the first call of this, of cgroups_sweep or of group_create. */
 const struct cgroups_support *cgroups_support(struct cgroups *cgroups);
 
 /* Kills and removes what supervisors of this user left behind when they died. */

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "cgroup/internal.h"
+#include "cgroup/library.h"
 
 #define CREATE_TRIES 4
 
@@ -145,6 +146,8 @@ int group_create(struct cgroups *cgroups, struct group *ret)
 	int r, tries = 0;
 
 	cgroups_support(cgroups);
+	/* It starts after the first group, so a process that makes only one is spared this. */
+	library_shrink();
 	/* A sweep from another pid namespace can take a directory that is not locked yet. */
 	do
 		r = try_create(cgroups, ret);

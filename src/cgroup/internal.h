@@ -80,6 +80,8 @@ int locate_own(struct cgroups *cgroups, const char *controller, const char *moun
 /* Only the path of the caller's cgroup, on whichever version has the controller. */
 bool locate_caller(const char *controller, struct place *ret, bool *ret_v1);
 int place_check_writable(const struct place *place);
+/* Appends bytes that change when the cgroup mounts do, or which hierarchy has which controller. */
+int locate_fingerprint(struct cgroups *cgroups, struct buffer *to);
 
 /* delegate.c */
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "cgroup/internal.h"
+#include "cgroup/library.h"
 
 /* The most that pids.max takes, and more than a kernel can have. */
 #define PIDS_MAX (4 * 1024 * 1024)
@@ -25,8 +26,10 @@ static int set(const struct target *target, const char *file, uint64_t value)
 	CLEANUP(cgroup_free) struct cgroup *cgroup = NULL;
 	struct cgroup_controller *controller = NULL;
 	char name[PATH_MAX + GROUP_NAME_MAX];
-	int code;
+	int code = library_start();
 
+	if (code < 0)
+		return code;
 	snprintf(name, sizeof name, "%s/%s", parent->path + parent->mount_length,
 		 target->group->name);
 	cgroup = cgroup_new_cgroup(name);

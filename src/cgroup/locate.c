@@ -106,15 +106,34 @@ static bool find_mount(const char *table, const char *controller, const char *po
 	return found;
 }
 
+static int load_mounts(struct cgroups *cgroups)
+{
+	return cgroups->mounts.size > 0 ? 0
+					: io_read_file(AT_FDCWD, "/proc/self/mountinfo", TABLE_MAX,
+						       &cgroups->mounts);
+}
+
+int locate_fingerprint(struct cgroups *cgroups, struct buffer *to)
+{
+	int r = load_mounts(cgroups);
+
+	for (const char *line = (char *)cgroups->mounts.data; r >= 0 && *line;
+	     line = next_line(line))
+		if (memmem(line, next_line(line) - line, " - cgroup", strlen(" - cgroup")))
+			buffer_put(to, line, next_line(line) - line);
+	/* Those on cgroup v2 are not named in its line. */
+	for (enum controller c = 0; c < CONTROLLERS; c++)
+		buffer_put_u64(to, cgroups_feature(cgroups, c)->by);
+	return r;
+}
+
 static int find_own(struct cgroups *cgroups, const char *controller, const char *mount_point,
 		    struct place *ret)
 {
 	const char *path = locate_membership(cgroups, controller);
 	struct mount_line mount;
-	int length, r = 0;
+	int length, r = load_mounts(cgroups);
 
-	if (cgroups->mounts.size == 0)
-		r = io_read_file(AT_FDCWD, "/proc/self/mountinfo", TABLE_MAX, &cgroups->mounts);
 	if (r < 0)
 		return r;
 	if (!path ||

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/syscalls.h"
+#include "sandbox/mirror.h"
 #include "sandbox/scratch.h"
 #include "sandbox/shares.h"
 #include "sandbox/system.h"
@@ -49,13 +50,9 @@ static int begin(const struct view *view, const struct identity *identity, struc
 	if (!mounts->trees)
 		return error_no_memory();
 	if ((r = shares_open(view, identity, mounts->trees)) < 0 ||
-	    (r = mounts->root = make_root()) < 0 ||
-	    (!view->root && (r = add_host_files(view, identity, mounts->root)) < 0) ||
-	    (r = system_add_kernel_files(identity)) < 0)
+	    (r = mounts->root = make_root()) < 0)
 		return r;
-	if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0)
-		return error_errno("cannot leave the host's root");
-	return 0;
+	return mirror_add_places();
 }
 
 int mounts_begin(const struct view *view, const struct identity *identity, struct mounts *ret)
@@ -67,13 +64,26 @@ int mounts_begin(const struct view *view, const struct identity *identity, struc
 	return r;
 }
 
+static int enter_system(const struct view *view, const struct identity *identity, int root)
+{
+	int r = view->root ? 0 : add_host_files(view, identity, root);
+
+	if (r < 0 || (r = system_add_kernel_files(identity)) < 0)
+		return r;
+	if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0)
+		return error_errno("cannot leave the host's root");
+	return 0;
+}
+
 int mounts_finish(struct mounts *mounts, const struct view *view, const struct identity *identity,
 		  uint64_t scratch_bytes, int proc)
 {
 	mode_t mask = umask(0);
-	AUTO_CLOSE int scratch = scratch_mount(scratch_bytes);
-	int r = scratch < 0 ? scratch : shares_attach(view, identity, mounts->trees, scratch, proc);
+	AUTO_CLOSE int scratch = -1;
+	int r = enter_system(view, identity, mounts->root);
 
+	if (r >= 0 && (r = scratch = scratch_mount(scratch_bytes)) >= 0)
+		r = shares_attach(view, identity, mounts->trees, scratch, proc);
 	umask(mask);
 	if (r < 0 || (r = change_root_mount(mounts->root, 0, MOUNT_ATTR_RDONLY, 0)) < 0)
 		return r;

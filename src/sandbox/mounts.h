@@ -10,11 +10,13 @@ struct mounts {
 	int *trees;
 };
 
-/* Makes the system's part this process's root. After a failure, the process can only exit. */
+/* Opens the shares, and makes an empty root. After a failure, the process can only exit. */
 int mounts_begin(const struct view *view, const struct identity *identity, struct mounts *ret);
 
-/* Adds the rest, and enters the starting directory. `proc` is the supervisor's. Gives the scratch
- * space. */
+/*
+ * Fills the root, makes it this process's, and enters the starting directory. `proc` is the
+ * supervisor's. Gives the scratch space.
+ */
 int mounts_finish(struct mounts *mounts, const struct view *view, const struct identity *identity,
 		  uint64_t scratch_bytes, int proc);
 

@@ -1,6 +1,5 @@
 #include "sandbox/network.h"
 
-#include <ctype.h>
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -25,13 +24,18 @@ static int make_network(void)
 }
 
 /* A line counts too, since a list may have no number in it. */
-static uint64_t add_up(char *text)
+static uint64_t add_up(const char *text)
 {
-	uint64_t sum = 0;
+	uint64_t sum = 0, number = 0;
 
-	while (*text)
-		sum += isdigit((unsigned char)*text) ? strtoull(text, &text, 10) : *text++ == '\n';
-	return sum;
+	for (; *text; text++)
+		if (*text >= '0' && *text <= '9') {
+			number = 10 * number + (uint64_t)(*text - '0');
+		} else {
+			sum += number + (*text == '\n');
+			number = 0;
+		}
+	return sum + number;
 }
 
 /*

@@ -115,8 +115,11 @@ int sandbox_probe(void)
 	if (r < 0 || (r = sandbox_fork(&identity, -1)) < 0)
 		return r;
 	if (r == 0) {
-		r = sandbox_begin(&view, &identity, &(struct visit){0}, NULL, -1,
-				  &(struct mounts){0});
+		struct mounts mounts;
+
+		r = sandbox_begin(&view, &identity, &(struct visit){0}, NULL, -1, &mounts);
+		if (r >= 0)
+			r = mounts_finish(&mounts, &view, &identity, MIB, -1);
 		if (r < 0)
 			dprintf(failure, "%s", error_message());
 		_exit(r < 0);

@@ -11,12 +11,6 @@
 #include "base/path.h"
 #include "base/strv.h"
 
-#define CGROUP "/sys/fs/cgroup"
-#define V1_MEMORY CGROUP "/memory"
-
-/* Each on its own: init could not remove a cgroup that had another mounted on it. */
-static const char *const v1_covered[] = {V1_MEMORY "/0", V1_MEMORY "/1", V1_MEMORY "/2"};
-
 static const char *const directories[] = {
 	"/usr",
 	"/bin",
@@ -221,11 +215,6 @@ int system_add_kernel_files(const struct identity *identity)
 	for (size_t i = 0; i < LENGTH(links); i++)
 		if (symlink(links[i][0], links[i][1]) < 0)
 			return error_errno("cannot make /%s", links[i][1]);
-	if (make_parents(&V1_MEMORY "/"[1]) < 0)
-		return error_errno("cannot make " CGROUP);
-	for (size_t i = 0; i < LENGTH(v1_covered); i++)
-		if (mkdir(v1_covered[i] + 1, 0755) < 0)
-			return error_errno("cannot make %s", v1_covered[i]);
 	/* hidepid keeps init, and so stint's command line, out of sight. */
 	if (mkdir("proc", 0755) == 0 &&
 	    mount("proc", "proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "hidepid=ptraceable") ==
@@ -237,78 +226,4 @@ int system_add_kernel_files(const struct identity *identity)
 			 "cannot mount a private /proc, since parts of this one are covered. "
 			 "Start the container with --security-opt systempaths=unconfined "
 			 "(Podman: unmask=ALL), or use --no-sandbox");
-}
-
-/* The kernel walks down to the box's cgroup, through those that are closed to a tenant. */
-static int find_own_cgroup(int context, const struct identity *identity)
-{
-	int r = identity_empower(identity, POWER_FORK);
-
-	if (r >= 0 && fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-		r = error_errno("cannot show the box its cgroup");
-	return r < 0 ? r : identity_empower(identity, POWER_BUILD);
-}
-
-/* Inside a cgroup namespace this can neither make a hierarchy nor change its options. */
-static int mount_hierarchy(const char *type, const char *place, char *controllers,
-			   const struct identity *identity)
-{
-	AUTO_CLOSE int context = fsopen(type, FSOPEN_CLOEXEC);
-	AUTO_CLOSE int tree = -1;
-	int r = context < 0 ? -1 : fsconfig(context, FSCONFIG_SET_STRING, "source", type, 0);
-
-	while (r >= 0 && controllers)
-		r = fsconfig(context, FSCONFIG_SET_FLAG, strsep(&controllers, ","), NULL, 0);
-	if (r >= 0 && (r = find_own_cgroup(context, identity)) < 0)
-		return r;
-	if (r < 0 ||
-	    (tree = fsmount(context, FSMOUNT_CLOEXEC,
-			    MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
-				    MOUNT_ATTR_NOEXEC)) < 0 ||
-	    move_mount(tree, "", AT_FDCWD, place, MOVE_MOUNT_F_EMPTY_PATH) < 0)
-		return error_errno("cannot show the box its cgroup");
-	return 0;
-}
-
-static bool lists(const char *controllers, const char *name)
-{
-	const char *at = controllers;
-
-	while ((at = strstr(at, name)) &&
-	       !((at == controllers || at[-1] == ',') && strchr(",", at[strlen(name)])))
-		at++;
-	return at;
-}
-
-/* Java wants the other three to be mounted as well. They lie covered, under the memory's. */
-static int show_v1(int proc, const struct identity *identity)
-{
-	char text[4096], *rest = text, *line;
-	char alone[] = "memory", *memory = alone;
-	size_t covered = 0;
-	int r = io_read_text_at(proc, "self/cgroup", text, sizeof text);
-
-	while (r >= 0 && (line = strsep(&rest, "\n"))) {
-		char *controllers = strsep(&line, ":") && line ? strsep(&line, ":") : NULL;
-
-		if (!controllers)
-			continue;
-		if (lists(controllers, "memory"))
-			memory = controllers;
-		else if (covered < LENGTH(v1_covered) &&
-			 (lists(controllers, "cpu") || lists(controllers, "cpuacct") ||
-			  lists(controllers, "cpuset")))
-			r = mount_hierarchy("cgroup", v1_covered[covered++], controllers, identity);
-	}
-	return r < 0 ? r : mount_hierarchy("cgroup", V1_MEMORY, memory, identity);
-}
-
-int system_show_cgroup(enum stint_enforcer by, int proc, const struct identity *identity)
-{
-	int r = by == STINT_BY_CGROUP1   ? show_v1(proc, identity)
-		: by == STINT_BY_CGROUP2 ? mount_hierarchy("cgroup2", CGROUP, NULL, identity)
-					 : 0;
-
-	/* A share may have covered the place. */
-	return r == -ENOENT ? 0 : r;
 }

@@ -1,8 +1,6 @@
 /* What every box sees: the host's programs and libraries, a harmless /etc, /dev and /proc. */
 #pragma once
 
-#include <stint/report.h>
-
 #include "sandbox/identity.h"
 
 #define SYSTEM_HOSTNAME "stint"
@@ -13,9 +11,3 @@ bool system_shows(const char *path, bool net);
 /* Each adds to the new root, which is the working directory. Neither makes anything read-only. */
 int system_add_host_files(const struct identity *identity, bool net);
 int system_add_kernel_files(const struct identity *identity);
-
-/*
- * In the box's cgroup namespace: shows its memory cgroup, read-only. Without it Java and Node size
- * their heaps for the whole machine, and are killed before they first collect garbage.
- */
-int system_show_cgroup(enum stint_enforcer by, int proc, const struct identity *identity);
