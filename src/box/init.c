@@ -234,6 +234,16 @@ static void note(struct init *init, int result)
 	patrol_end(init, ENDING_FAILED);
 }
 
+/* Its last holder frees it, which can take seconds, so a tenant's never passes through stintd. */
+static int give_scratch_to_client(const struct init *init)
+{
+	const int r = init->client >= 0 && init->page->launch.return_scratch
+			      ? channel_send(init->client, BOX_DONE, NULL, 0, &init->scratch, 1)
+			      : 0;
+
+	return r == -EPIPE ? 0 : r;
+}
+
 _Noreturn void init_main(const struct blueprint *blueprint, const struct group *lodging,
 			 struct page *page, int channel)
 {
@@ -267,10 +277,12 @@ _Noreturn void init_main(const struct blueprint *blueprint, const struct group *
 		figures_gather(&init);
 		note(&init, patrol_drain(&init));
 		note(&init, recording_finish(&init));
+		note(&init, give_scratch_to_client(&init));
 	}
 	if (channel_send(init.channel, BOX_DONE, NULL, 0,
-			 (int[DONE_FDS]){page->launch.return_scratch ? init.scratch : -1,
-					 page->network.namespace},
+			 (int[DONE_FDS]){
+				 page->launch.return_scratch && init.client < 0 ? init.scratch : -1,
+				 page->network.namespace},
 			 r >= 0 ? DONE_FDS : 0) < 0)
 		group_remove(&init.group);
 	_exit(EXIT_SUCCESS);

@@ -10,7 +10,7 @@
 
 #define SERVICE_SOCKET "/run/stintd.sock"
 /* Changes with the layout of any message, the packed spec, view, filter and report included. */
-#define SERVICE_VERSION 1
+#define SERVICE_VERSION 2
 #define SERVICE_PART_MAX (16 * KIB)
 #define SERVICE_QUESTION_MAX (8 * MIB)
 

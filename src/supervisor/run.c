@@ -64,6 +64,14 @@ void run_give_up_streams(struct run *run)
 		fd_close(&run->request->streams[i]);
 }
 
+void run_retire(struct run *run, bool prepare_more)
+{
+	box_discard(pointer_take(&run->box));
+	if (prepare_more)
+		launch_prepare_more(run);
+	run_free(run);
+}
+
 void run_deliver(struct run *run, int result, struct stint_report *report)
 {
 	const bool went_well = result >= 0 && report->wall_ns >= 0;
@@ -81,10 +89,12 @@ void run_deliver(struct run *run, int result, struct stint_report *report)
 	run->hooks->done(run->data, run, result, report);
 
 	report_release(report);
-	box_discard(pointer_take(&run->box));
-	if (went_well)
-		launch_prepare_more(run);
-	run_free(run);
+	if (went_well && run->estate->retire_later && run->box->empty) {
+		loop_remove(run->estate->yard.loop, &run->box->channel);
+		run->estate->retire_later(run, run->estate->data);
+	} else {
+		run_retire(run, went_well);
+	}
 }
 
 /* A failure before the exec is the call's. After it, there is a run to report on. */

@@ -32,6 +32,9 @@ struct estate {
 	struct pool *pool; /* NULL if nothing is to be prepared */
 	/* Where boxes set up; NULL for whichever of the caller's cores are vacant. */
 	const cpu_set_t *workshop;
+	/* Takes a run that has left its box empty, to call run_retire later. May be NULL. */
+	void (*retire_later)(struct run *run, void *data);
+	void *data;
 };
 
 /* What a run was granted. */
@@ -101,6 +104,8 @@ void run_signal(struct run *run, int signal);
 void run_finish(struct run *run, int result);
 /* The same with a report that is already made. */
 void run_deliver(struct run *run, int result, struct stint_report *report);
+/* Frees a run that was delivered, and maybe prepares boxes for the next like it. */
+void run_retire(struct run *run, bool prepare_more);
 /* Makes the request's streams fit for a box with this identity. */
 int run_adapt_streams(struct run *run, const struct identity *identity);
 /* The supervisor must not hold a pipe open after the program has closed it. */
