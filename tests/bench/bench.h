@@ -20,7 +20,8 @@
 
 /* main.c. The scratch folder is the working directory. */
 
-extern const char *stint_path, *spinner_path, *work_path, *scratch_path, *trace_path;
+extern const char *stint_path, *spinner_path, *work_path, *load_path, *trace_path;
+extern const char *build_path, *scratch_path;
 extern struct trace *trace;
 
 struct section {
@@ -129,6 +130,8 @@ struct result {
 
 void command_add(struct command *command, const char *const *words);
 struct command command_of(const char *const *words);
+/* As a shell would expand the line. Nothing can be added to this command. */
+struct command command_expanded(const char *line);
 /* Its output goes nowhere. Gives -1 if it is not on PATH. */
 pid_t command_start(const struct command *command);
 struct outcome command_finish(pid_t pid);
@@ -173,6 +176,8 @@ double time_run(stint_supervisor *supervisor, const char *const *command,
 		const struct stint_spec *spec);
 
 /* peers.c */
+
+#define BUBBLEWRAP "bwrap --unshare-all --die-with-parent --ro-bind / / --proc /proc --dev /dev"
 
 /* Make and remove the peers' cgroups, which lie beneath the benchmark's own. */
 void peers_set_up(void);

@@ -1,13 +1,8 @@
 /* What the tuning cache costs as it grows. */
+#include "series.h"
 #include <stint/cache.h>
-#include <sys/stat.h>
 
-#include "bench.h"
-
-#define FEW 1000
-#define MANY 100000
 #define CANDIDATES 50
-#define BURST 1000
 
 static void check(bool good)
 {
@@ -15,14 +10,19 @@ static void check(bool good)
 		errx(1, "the cache: %s", stint_last_error());
 }
 
-static stint_cache *open_cache(const char *directory)
+static stint_cache *cache;
+
+static const char *directory_of(uint64_t count)
+{
+	return text_of("cache-%ju", (uintmax_t)count);
+}
+
+static void open_cache(uint64_t count)
 {
 	const struct stint_cache_options options =
-		STINT_INIT(stint_cache_options, .directory = directory);
-	stint_cache *cache = NULL;
+		STINT_INIT(stint_cache_options, .directory = directory_of(count));
 
-	check(stint_cache_open(&options, &cache) == 0);
-	return cache;
+	must(stint_cache_open(&options, &cache));
 }
 
 enum operation {
@@ -32,7 +32,9 @@ enum operation {
 	OPEN
 };
 
-static void operate(stint_cache *cache, enum operation operation, unsigned number)
+static enum operation operation;
+
+static void operate(unsigned number)
 {
 	char problem[32], name[32], code[STINT_CODE_SIZE];
 	const struct stint_cache_key key =
@@ -56,47 +58,109 @@ static void operate(stint_cache *cache, enum operation operation, unsigned numbe
 	stint_cache_entry_release(&entry);
 }
 
-static const char *fill(unsigned count)
+/* OPEN is a whole visit: it opens the cache, gets an entry, and closes it. */
+static double time_operation(uint64_t count)
 {
-	const char *directory = text_of("cache-%u", count);
-	stint_cache *cache = open_cache(directory);
+	const uint64_t start = clock_now();
 
-	for (unsigned i = 0; i < count; i++)
-		operate(cache, PUT, i);
-	stint_cache_close(cache);
-	return directory;
+	if (operation == OPEN)
+		open_cache(count);
+	operate((unsigned)((uint64_t)random() % count));
+	if (operation == OPEN)
+		stint_cache_close(cache);
+	return since(start);
 }
 
-/* OPEN is a whole visit: it opens the cache, gets an entry, and closes it. */
-static double time_burst(const char *directory, enum operation operation, unsigned count)
+static double time_list(uint64_t count)
 {
-	const int burst = operation == OPEN ? 1 : BURST;
-	uint64_t start = clock_now(), end;
-	stint_cache *cache = open_cache(directory);
+	return run_or_die(WORDS(stint_path, "cache", "list", "--directory", directory_of(count)));
+}
 
-	if (operation != OPEN)
-		start = clock_now();
-	for (int i = 0; i < burst; i++)
-		operate(cache, operation, (unsigned)random() % count);
-	end = clock_now();
+static double time_dump(uint64_t count)
+{
+	const struct command dump = command_of(
+		WORDS("sqlite3", text_of("%s/measurements.db", directory_of(count)), ".dump"));
+
+	return command_try(&dump, 0);
+}
+
+static double time_clear(uint64_t count)
+{
+	run_or_die(WORDS("cp", "-rT", directory_of(count), "cache-copy"));
+	return run_or_die(WORDS(stint_path, "cache", "clear", "--directory", "cache-copy"));
+}
+
+static void measure_entries(const uint64_t sizes[SIZES])
+{
+	static const char *const names[] = {"put", "get", "claim and free", "open, get, close"};
+
+	operation = PUT;
+	for (size_t i = 0; i < SIZES; i++) {
+		open_cache(sizes[i]);
+		for (unsigned number = 0; number < sizes[i]; number++)
+			operate(number);
+		stint_cache_close(cache);
+	}
+	for (; operation <= OPEN; operation++) {
+		struct series series = {text_of("stint_cache_%s", names[operation]), "entries",
+					C_API, .flat = true};
+
+		for (size_t i = 0; i < SIZES; i++) {
+			if (operation != OPEN)
+				open_cache(sizes[i]);
+			series_add(&series, sizes[i], repeat(time_operation, sizes[i]),
+				   (struct figure){0});
+			if (operation != OPEN)
+				stint_cache_close(cache);
+		}
+	}
+	series_measure((struct series){"stint cache list", "entries", .peer = "sqlite3 .dump"},
+		       sizes, time_list, time_dump);
+	series_measure((struct series){"stint cache clear", "entries", .via = CLI}, sizes,
+		       time_clear, NULL);
+	run_or_die(WORDS("sh", "-c", "rm -r cache-*"));
+}
+
+static uint64_t *large_value;
+
+static double try_value(uint64_t size)
+{
+	const struct stint_cache_key key =
+		STINT_INIT(stint_cache_key, .key = "large", .name = text_of("%ju", (uintmax_t)size),
+			   .code = "1");
+	struct stint_cache_entry entry = STINT_INIT(stint_cache_entry, .verdict = STINT_OK,
+						    .data = large_value, .data_size = size);
+	const uint64_t start = clock_now();
+
+	large_value[0]++;
+	if (stint_cache_put(cache, &key, &entry) < 0)
+		return NAN;
+	check(stint_cache_get(cache, &key, &entry) == 1);
+	stint_cache_entry_release(&entry);
+	return since(start);
+}
+
+static void measure_values(void)
+{
+	const size_t most = STINT_CACHE_DATA_MAX;
+	const struct series series = {"stint_cache_put and get, a value", .via = C_API};
+
+	large_value = shared_zeros(10 * most);
+	for (size_t i = 0; i < most / sizeof *large_value; i++)
+		large_value[i] = i * i;
+	open_cache(0);
+	series_measure(series, (uint64_t[]){8, most / 16, most}, try_value, NULL);
+	series_refuse(&series, 10 * most, try_value);
 	stint_cache_close(cache);
-	return (double)((operation == OPEN ? clock_now() : end) - start) / burst;
 }
 
 SECTION(cache)
 {
-	static const char *const names[] = {"put", "get", "claim and free", "open, get, close"};
-	const char *small = fill(FEW), *large = fill(MANY);
+	measure_values();
+	measure_entries((uint64_t[]){100, 10000, 100000});
+}
 
-	for (enum operation operation = PUT; operation <= OPEN; operation++) {
-		struct samples ours = {0}, few = {0};
-
-		for (int i = 0; i < 15; i++) {
-			samples_add(&ours, time_burst(large, operation, MANY));
-			samples_add(&few, time_burst(small, operation, FEW));
-		}
-		table_add((struct row){text_of("%s, with 100,000 entries", names[operation]), C_API,
-				       figure_of(&ours), "1,000 entries", figure_of(&few),
-				       .target.slower = 2});
-	}
+NAMED_SECTION(cache_scale, "a cache of 1,000,000 entries")
+{
+	measure_entries((uint64_t[]){100, 100000, 1000000});
 }

@@ -9,7 +9,8 @@
 
 #include "bench.h"
 
-const char *stint_path, *spinner_path, *work_path, *scratch_path, *trace_path;
+const char *stint_path, *spinner_path, *work_path, *load_path, *trace_path;
+const char *build_path, *scratch_path;
 struct trace *trace;
 
 static struct section sections[64];
@@ -43,7 +44,9 @@ static void find_programs(void)
 		err(1, "/proc/self/exe");
 	spinner_path = text_of("%s/spinner", dirname(self));
 	work_path = text_of("%s/work", self);
-	stint_path = text_of("%s/bin/stint", dirname(self));
+	load_path = text_of("%s/load", self);
+	build_path = text_of("%s", dirname(self));
+	stint_path = text_of("%s/bin/stint", build_path);
 }
 
 /* The runtime directory is the benchmark's own, so that it may unload BPF. */
@@ -53,7 +56,7 @@ static void make_scratch(void)
 	AUTO_CLOSE int fd = -1;
 
 	if (!mkdtemp(folder) || chmod(folder, 0755) < 0 || chdir(folder) < 0 ||
-	    mkdir("share", 0755) < 0)
+	    mkdir("share", 0755) < 0 || mkdir("tenants", 0) < 0 || chmod("tenants", 01777) < 0)
 		err(1, "cannot make %s", folder);
 	scratch_path = folder;
 	setenv("STINT_RUNTIME_DIR", text_of("%s/runtime", folder), 1);

@@ -166,9 +166,7 @@ static struct command if_it_works(struct command command)
 
 struct command bubblewrap_true(void)
 {
-	return if_it_works(
-		command_of(WORDS("bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/",
-				 "/", "--proc", "/proc", "--dev", "/dev", "/bin/true")));
+	return if_it_works(command_expanded(BUBBLEWRAP " /bin/true"));
 }
 
 struct command nsjail_true(void)

@@ -1,11 +1,14 @@
 /* How many items a second reach a consumer, beside Python's multiprocessing.Pool.imap. */
 #include <stint/pipeline.h>
 
-#include "bench.h"
+#include "series.h"
+#include "tenants.h"
 
 #define WORKERS 2
 #define BATCH_SIZE 32
 #define ROUNDS 5
+
+static stint_invoker *invoker;
 
 struct load {
 	const char *name;
@@ -19,6 +22,7 @@ struct load {
 /* The same work: a producer fills the item with one byte, and the consumer checks its last. */
 static const char python[] =
 	"import multiprocessing, sys, time\n"
+	"path = sys.argv.pop()\n"
 	"workers, size, count, chunk = map(int, sys.argv[1:])\n"
 	"def fill(number):\n"
 	"    return bytes([number % 256]) * size\n"
@@ -27,7 +31,7 @@ static const char python[] =
 	"    start = time.monotonic_ns()\n"
 	"    for number, item in enumerate(pool.imap(fill, range(count), chunk)):\n"
 	"        assert item[-1] == number % 256\n"
-	"    open('imap', 'w').write(str(time.monotonic_ns() - start))\n";
+	"    open(path, 'w').write(str(time.monotonic_ns() - start))\n";
 
 static int fill(stint_call *call, void *data)
 {
@@ -56,7 +60,7 @@ static int next_number(struct stint_input *input, void *data)
 }
 
 /* Making the ring counts, and starting the workers does not, as for the peer. */
-static double time_pipeline(stint_invoker *invoker, struct load load)
+static double time_pipeline(struct load load)
 {
 	const struct stint_pipeline_options options =
 		STINT_INIT(stint_pipeline_options, .name = "fill", .source = next_number,
@@ -80,50 +84,87 @@ static double time_pipeline(stint_invoker *invoker, struct load load)
 
 static double time_imap(const struct load *load)
 {
+	const char *path = text_of("%s/tenants/imap-%u", scratch_path, geteuid());
 	char text[32];
 	FILE *file;
 
 	run_or_die(WORDS("/usr/bin/python3", "-c", python, text_of("%d", WORKERS),
 			 text_of("%zu", load->item_size), text_of("%ju", (uintmax_t)load->theirs),
-			 text_of("%d", load->chunk_size)));
-	file = fopen("imap", "re");
+			 text_of("%d", load->chunk_size), path));
+	file = fopen(path, "re");
 	if (!file || !fgets(text, sizeof text, file))
 		err(1, "cannot read Python's time");
 	fclose(file);
 	return strtod(text, NULL) / (double)load->theirs;
 }
 
-static void measure(stint_invoker *invoker, const struct load *load)
+static void measure(const struct load *load, enum interface via)
 {
 	struct samples ours = {.burst = load->ours}, theirs = {.burst = load->theirs};
 
 	for (int i = 0; i < ROUNDS; i++) {
-		samples_add(&ours, time_pipeline(invoker, *load));
+		samples_add(&ours, time_pipeline(*load));
 		samples_add(&theirs, time_imap(load));
 	}
-	table_add((struct row){text_of("an item of %s", load->name), C_API, figure_of(&ours),
+	table_add((struct row){text_of("an item of %s", load->name), via, figure_of(&ours),
 			       load->chunk_size > 1 ? text_of("Pool.imap by %d", load->chunk_size)
 						    : "Pool.imap",
 			       figure_of(&theirs), .target.faster = load->ratio});
 }
 
-SECTION(pipeline)
+static const struct load loads[] = {
+	{"4 KiB", 4 * KIB, 200000, 5000, false, 1, 10},
+	{"600 KiB", 600 * KIB, 5000, 300, false, 1, 3},
+	{"4 KiB, copied", 4 * KIB, 200000, 5000, true, 1, 0},
+	{"600 KiB, copied", 600 * KIB, 5000, 300, true, 1, 0},
+	{"4 KiB", 4 * KIB, 200000, 30000, false, BATCH_SIZE, 0},
+};
+
+static double time_items(uint64_t count)
 {
-	static const struct load loads[] = {
-		{"4 KiB", 4 * KIB, 200000, 5000, false, 1, 10},
-		{"600 KiB", 600 * KIB, 8000, 600, false, 1, 3},
-		{"4 KiB, copied", 4 * KIB, 200000, 5000, true, 1, 0},
-		{"600 KiB, copied", 600 * KIB, 8000, 600, true, 1, 0},
-		{"4 KiB", 4 * KIB, 200000, 30000, false, BATCH_SIZE, 0},
-	};
+	return time_pipeline((struct load){.item_size = 4 * KIB, .ours = count}) * (double)count;
+}
+
+static double time_item_of(uint64_t size)
+{
+	return time_pipeline((struct load){.item_size = size, .ours = (uint64_t)4 * BATCH_SIZE});
+}
+
+static stint_supervisor *start_workers(void)
+{
 	const struct stint_invoker_options options =
 		STINT_INIT(stint_invoker_options, .workers = WORKERS);
 	stint_supervisor *supervisor = supervisor_open(NULL);
-	stint_invoker *invoker;
 
 	must(stint_invoker_new_with(supervisor, NULL, &options, &invoker));
-	for (size_t i = 0; i < LENGTH(loads); i++)
-		measure(invoker, &loads[i]);
+	return supervisor;
+}
+
+static void stop_workers(stint_supervisor *supervisor)
+{
 	stint_invoker_free(invoker);
 	stint_close(supervisor);
+}
+
+static void measure_as_tenant(void)
+{
+	stint_supervisor *supervisor = start_workers();
+
+	measure(&loads[0], STINTD);
+	measure(&loads[1], STINTD);
+	stop_workers(supervisor);
+}
+
+SECTION(pipeline)
+{
+	stint_supervisor *supervisor = start_workers();
+
+	for (size_t i = 0; i < LENGTH(loads); i++)
+		measure(&loads[i], C_API);
+	series_measure((struct series){"a pipeline", "items", .via = C_API},
+		       (uint64_t[]){1, 100000, 1000000}, time_items, NULL);
+	series_measure((struct series){"an item of the first 128", .via = C_API},
+		       (uint64_t[]){1, 600 * KIB, 6000 * KIB}, time_item_of, NULL);
+	stop_workers(supervisor);
+	as_tenant("", measure_as_tenant);
 }

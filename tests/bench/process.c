@@ -2,6 +2,7 @@
 #include <jansson.h>
 #include <spawn.h>
 #include <sys/wait.h>
+#include <wordexp.h>
 
 #include "bench.h"
 
@@ -24,6 +25,15 @@ struct command command_of(const char *const *words)
 
 	command_add(&command, words);
 	return command;
+}
+
+struct command command_expanded(const char *line)
+{
+	wordexp_t words;
+
+	if (wordexp(line, &words, WRDE_SHOWERR) != 0)
+		errx(1, "cannot expand %s", line);
+	return (struct command){.words = (const char **)words.we_wordv, .count = words.we_wordc};
 }
 
 static pid_t spawn(const struct command *command, bool quiet)
@@ -85,8 +95,9 @@ double command_time(const struct command *command)
 void command_explain(const struct command *command)
 {
 	fputs("bench: this did not end as it should. Once more, with its messages:\n", stderr);
-	for (size_t i = 0; i < command->count; i++)
-		fprintf(stderr, "%s%c", command->words[i], i + 1 < command->count ? ' ' : '\n');
+	for (size_t i = 0; i < MIN(command->count, 40); i++)
+		fprintf(stderr, "%s ", command->words[i]);
+	fputc('\n', stderr);
 	if (command->in_isolate_view)
 		isolate_view(true);
 	command_finish(spawn(command, false));

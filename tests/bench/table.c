@@ -105,7 +105,9 @@ static void put_target(const char **cells, const struct row *row)
 			   row->ours.p99 <= target->p99);
 	if (target->condition)
 		put_clause(cells, target->condition, !target->broken);
-	if (row->theirs.count == 0 && (target->faster > 0 || target->slower > 0))
+	if (cells[TARGET] && row->ours.count == 0)
+		cells[RESULT] = "MISSED";
+	else if (row->theirs.count == 0 && (target->faster > 0 || target->slower > 0))
 		cells[RESULT] = "no peer";
 }
 

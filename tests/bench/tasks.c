@@ -1,12 +1,12 @@
 /* What it costs to hand the turn from one task to another, beside few and many that wait. */
 #include <stint/task.h>
 
-#include "bench.h"
+#include "series.h"
 
 #define FEW 10
 #define MANY 10000
-#define HAND_OVERS 40000
-#define ROUNDS 7
+#define HAND_OVERS 30000
+#define ROUNDS 5
 
 /* The runners pass the turn round a ring. The others wait until that is over. */
 static struct relay {
@@ -63,6 +63,36 @@ static double time_hand_over(size_t runners, size_t idlers)
 	return (double)(relay.ended_ns - relay.started_ns) / HAND_OVERS;
 }
 
+static int nothing(stint_task *task, void *unused)
+{
+	(void)task;
+	(void)unused;
+	return 0;
+}
+
+/* Each key is asked for twice, and runs once. */
+static int spawn_all(stint_task *task, void *count)
+{
+	int r = 0;
+
+	for (uint64_t i = 0; r >= 0 && i < 2 * *(uint64_t *)count; i++) {
+		stint_future *future;
+		char key[32];
+
+		snprintf(key, sizeof key, "%ju", (uintmax_t)i / 2);
+		r = stint_task_spawn_once(task, key, nothing, NULL, &future);
+	}
+	return r;
+}
+
+static double time_spawns(uint64_t count)
+{
+	const uint64_t start = clock_now();
+
+	must(stint_tasks_run(NULL, spawn_all, &count));
+	return since(start);
+}
+
 SECTION(tasks)
 {
 	struct samples few = {.burst = HAND_OVERS}, many = few, all = few;
@@ -77,4 +107,6 @@ SECTION(tasks)
 			       .target.slower = 1.1});
 	table_add((struct row){"a hand-over among 10,000 tasks", C_API, figure_of(&all), "among 10",
 			       figure_of(&few), .target.slower = 2});
+	series_measure((struct series){"stint_task_spawn_once", "keys", .via = C_API},
+		       (uint64_t[]){1, 10000, 100000}, time_spawns, NULL);
 }

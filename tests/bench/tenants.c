@@ -67,7 +67,6 @@ pid_t daemon_start(const char *config)
 			command_explain(&probe);
 		sleep_for(10 * MS);
 	}
-	run_or_die(WORDS("install", "-d", "-m", "1777", "tenants"));
 	run_or_die(WORDS("chmod", "666", SOCKET_FILE));
 	return pid;
 }
