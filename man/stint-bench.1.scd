@@ -95,6 +95,10 @@ _N_ is at most 1,000,000. There may be 10,000 commands and 16 parameters.
 	slow first run, such as one that builds an index. Default: 2 s divided by the number of
 	commands, and at least 10 ms.
 
+	With the default and without *--setup*, those that never finished get a last try at
+	the end. They share a quarter of the time that the others have had, if that is at
+	least twice their longest run.
+
 *--no-cutoff*
 	Cut no run off, and measure each command in full. *--time* still holds.
 

@@ -268,6 +268,13 @@ TEST(a_negative_number_keeps_its_digits_in_the_csv)
 	expect_contains(file_text("table"), "\n-8123456789012345678,-1.5,'-1+1,ok,");
 }
 
+TEST(a_result_may_be_longer_than_a_job_line_may)
+{
+	jobs("{'id': 'a', 'command': ['false']}");
+	shell_ok("printf '{\"id\": \"a\", %%17000000s \"verdict\": \"ok\"}\\n' '' >results");
+	expect_status(batch("--resume --results results"), 0);
+}
+
 int main(void)
 {
 	return tests_main();

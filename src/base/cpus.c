@@ -1,15 +1,22 @@
 #include "base/cpus.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "base/error.h"
 
 int cpus_next(const cpu_set_t *set, int from)
 {
-	for (int cpu = from; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, set))
-			return cpu;
+	for (int cpu = from; cpu < CPU_SETSIZE; cpu += LONG_WIDTH - cpu % LONG_WIDTH) {
+		unsigned long word;
+
+		/* As the kernel has it, a set is an array of these. */
+		memcpy(&word, (const unsigned long *)set + cpu / LONG_WIDTH, sizeof word);
+		word >>= cpu % LONG_WIDTH;
+		if (word)
+			return cpu + __builtin_ctzl(word);
+	}
 	return -1;
 }
 

@@ -29,20 +29,14 @@ static struct buffer *next_item(struct list *list)
 
 static void put_duration(struct list *list, const char *name, int64_t ns)
 {
-	char text[UNITS_TEXT_MAX];
-
 	if (ns >= 0)
-		buffer_printf(next_item(list), "%s %s", name,
-			      units_format_duration((uint64_t)ns, text));
+		buffer_printf(next_item(list), "%s %s", name, DURATION(ns));
 }
 
 static void put_size(struct list *list, const char *name, int64_t bytes)
 {
-	char text[UNITS_TEXT_MAX];
-
 	if (bytes >= 0)
-		buffer_printf(next_item(list), "%s %s", name,
-			      units_format_size((uint64_t)bytes, text));
+		buffer_printf(next_item(list), "%s %s", name, SIZE(bytes));
 }
 
 static void put_count(struct list *list, const char *name, int64_t count)

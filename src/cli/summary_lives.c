@@ -13,9 +13,7 @@
 
 static void put_time(struct buffer *to, int64_t ns)
 {
-	char text[UNITS_TEXT_MAX];
-
-	buffer_printf(to, " %8s", ns > 0 ? units_format_duration((uint64_t)ns, text) : "-");
+	buffer_printf(to, " %8s", ns > 0 ? DURATION(ns) : "-");
 }
 
 /* The name comes last, where its width upsets no column. */
@@ -118,7 +116,6 @@ static void put_latency(struct buffer *to, const struct stint_account *total)
 {
 	static const char bar[BAR_WIDTH + 1] = "################################";
 	const size_t count = account_buckets(total);
-	char text[UNITS_TEXT_MAX];
 	size_t first = 0;
 	int64_t most = 0;
 
@@ -134,7 +131,7 @@ static void put_latency(struct buffer *to, const struct stint_account *total)
 		const int64_t waits = total->latency[i];
 
 		buffer_printf(to, "\n  %5s %8s %9" PRId64, last ? "from" : "below",
-			      units_format_duration(STINT_USEC << (i - last), text), waits);
+			      DURATION(STINT_USEC << (i - last)), waits);
 		if (waits > 0)
 			buffer_printf(to, " %.*s", (int)MAX(waits * BAR_WIDTH / most, 1), bar);
 	}

@@ -6,8 +6,6 @@
 #include "daemon/daemon.h"
 #include "model/policy.h"
 
-#define DURATION(ns) units_format_duration(ns, (char[UNITS_TEXT_MAX]){0})
-#define SIZE(bytes) units_format_size(bytes, (char[UNITS_TEXT_MAX]){0})
 #define SEE " (see \"stint status\")"
 
 static int check_limits(struct request *request, const struct quota *quota)

@@ -8,9 +8,6 @@
 #include "model/report.h"
 #include "supervisor/run.h"
 
-#define DURATION(ns) units_format_duration(ns, (char[UNITS_TEXT_MAX]){0})
-#define SIZE(bytes) units_format_size(bytes, (char[UNITS_TEXT_MAX]){0})
-
 /* Gives true, so that the first rule that applies can return it. */
 #define decide(...) (report_decide(__VA_ARGS__), true)
 

@@ -5,8 +5,8 @@
 #include "host/caller.h"
 #include "host/topology.h"
 #include "lib/provision.h"
+#include "model/defaults.h"
 #include "model/service.h"
-#include "model/spec.h"
 
 /* A quota also pays for each box's init and cgroups. */
 #define BOX_OVERHEAD (4 * MIB)
@@ -65,6 +65,7 @@ int capacity_init(struct capacity *capacity, const char *supervisor, uint32_t pa
 		  uint32_t job_count)
 {
 	const struct portion least = parallel ? least_with_j : least_by_default;
+	struct stint_spec usual;
 	struct supply supply;
 	const char *service;
 	uint32_t lanes, divisor;
@@ -74,14 +75,16 @@ int capacity_init(struct capacity *capacity, const char *supervisor, uint32_t pa
 		return r;
 	lanes = MAX(MIN(MIN(parallel ?: supply.cores, supply.boxes), job_count), 1);
 	divisor = (uint32_t)MAX(MIN(lanes, supply.memory_bytes / 2 / least.memory_bytes), 1);
+	usual = defaults_apply(
+		(struct stint_spec){.parallel = divisor},
+		(struct means){supply.memory_bytes,
+			       .pids = (uint32_t)MIN(supply.available.pids, UINT32_MAX)});
 	*capacity = (struct capacity){
 		.service = service,
 		.lanes = lanes,
 		.memory_divisor = divisor,
-		.usual = {supply.memory_bytes / 2 / divisor + (service ? BOX_OVERHEAD : 0),
-			  MIN(MAX(supply.available.pids / lanes, least.pids),
-			      MIN(howmany(MIN(supply.available.pids, UINT32_MAX), 2),
-				  DEFAULT_PIDS))},
+		.usual = {usual.memory_bytes + (service ? BOX_OVERHEAD : 0),
+			  MIN(MAX(supply.available.pids / lanes, least.pids), usual.pids)},
 		.all = supply.available,
 	};
 	return 0;

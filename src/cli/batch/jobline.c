@@ -11,6 +11,7 @@
 #include "model/spec.h"
 
 #define KEY_MAX 32
+#define JOBLINE_MAX (16 * MIB)
 
 static const char *const own_keys[] = {"id", "command", "after", "tags", NULL};
 
@@ -237,8 +238,12 @@ static int take_defaults(struct jobline *job, const struct stint_spec *defaults)
 int jobline_parse(const char *text, size_t size, const struct stint_spec *defaults,
 		  struct jobline *job)
 {
-	int r = jsonline_parse(text, size, &job->object);
+	int r;
 
+	if (size > JOBLINE_MAX)
+		return error_set(E2BIG, "longer than the limit of %d MiB",
+				 (int)(JOBLINE_MAX / MIB));
+	r = jsonline_parse(text, size, &job->object);
 	if (r < 0 || !job->object || (r = take_defaults(job, defaults)) < 0)
 		return r;
 	for (void *at = json_object_iter(job->object); at;

@@ -29,9 +29,6 @@ int jsonline_parse(const char *text, size_t size, json_t **ret)
 	json_error_t error;
 	size_t blank = 0;
 
-	if (size > JSONLINE_MAX)
-		return error_set(E2BIG, "longer than the limit of %d MiB",
-				 (int)(JSONLINE_MAX / MIB));
 	if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff"))
 		return error_set(EINVAL, "this is UTF-16. Save the file as UTF-8");
 	/* On any line, since files get concatenated. */

@@ -5,7 +5,6 @@
 
 #include "base/buffer.h"
 
-#define JSONLINE_MAX (16 * MIB)
 #define AUTO_JSON CLEANUP(json_decrefp)
 
 /* Gives an object, or NULL for a blank line. */

@@ -17,8 +17,8 @@
 #include "cli/bench/programs.h"
 #include "cli/output.h"
 #include "lib/provision.h"
+#include "model/defaults.h"
 #include "model/report.h"
-#include "model/spec.h"
 
 /* Seldom, since drawing takes a CPU from the run. */
 #define REDRAW_MS 500
@@ -317,10 +317,10 @@ static int run_idle_shell(void *data, size_t index, uint64_t limit_ns, struct at
 	return r < 0 ? r : time_command(runner, words, &spec, attempt);
 }
 
-/* Takes and gives 0 for no limit. */
-static uint64_t within_quota(const struct provision *provision, uint64_t limit_ns)
+/* Gives 0 for no limit. */
+static uint64_t limit_within(const struct provision *provision, struct stint_spec spec)
 {
-	return limit_ns ? MIN(limit_ns, provision->time_ns ?: NEVER) : provision->time_ns;
+	return defaults_apply(spec, (struct means){.time_ns = provision->time_ns}).time_ns;
 }
 
 static int measure_shell(struct runner *runner, uint64_t limit_ns)
@@ -382,8 +382,11 @@ int runner_open(struct runner *runner, const struct settings *settings, const st
 	    (r = stint_open(&options, &runner->supervisor)) < 0 ||
 	    (r = provision_get(settings->supervisor, &provision)) < 0)
 		return r;
-	runner->limit_ns = within_quota(&provision, spec_wall_limit(&settings->spec));
-	return settings->shell ? measure_shell(runner, within_quota(&provision, SHELL_LIMIT)) : 0;
+	runner->limit_ns = limit_within(&provision, settings->spec);
+	if (!settings->shell)
+		return 0;
+	return measure_shell(runner,
+			     limit_within(&provision, (struct stint_spec){.time_ns = SHELL_LIMIT}));
 }
 
 void runner_close(struct runner *runner)

@@ -18,7 +18,7 @@ enum column {
 	FAILED_UNDER,
 	MESSAGE,
 	STORED,
-	SIZE
+	BYTES
 };
 
 static int print_and_empty(struct buffer *text)
@@ -44,7 +44,7 @@ int listing_print_json(struct store *store, sqlite3_stmt *rows)
 		json_put_text(&line, "verdict", column_text(rows, VERDICT));
 		json_put_figure(&line, "limit", sqlite3_column_int64(rows, FAILED_UNDER) ?: -1);
 		json_put_text(&line, "message", (const char *)sqlite3_column_text(rows, MESSAGE));
-		json_put_figure(&line, "size_bytes", sqlite3_column_int64(rows, SIZE));
+		json_put_figure(&line, "size_bytes", sqlite3_column_int64(rows, BYTES));
 		json_put_figure(&line, "stored_s", sqlite3_column_int64(rows, STORED));
 		json_put_text(&line, "fingerprint", column_text(rows, FINGERPRINT));
 		json_end(&line, '}');
@@ -101,7 +101,7 @@ static void put_row(struct buffer *to, sqlite3_stmt *row)
 	const char *const cells[LENGTH(headings)] = {
 		date,
 		format_result(row, result),
-		units_format_size((uint64_t)sqlite3_column_int64(row, SIZE), size),
+		units_format_size((uint64_t)sqlite3_column_int64(row, BYTES), size),
 		column_text(row, SETUP),
 		code,
 		column_text(row, NAME),
