@@ -88,6 +88,9 @@ the others at their defaults:
 struct stint_spec spec = STINT_INIT(stint_spec, .time_ns = 2 * STINT_SEC);
 ```
 
+An earlier library refuses, with *-E2BIG*, a structure that sets a field which it does not
+know.
+
 C++ wants the fields in the order of their declaration. All times are in
 nanoseconds; *STINT_USEC*, *STINT_MSEC* and *STINT_SEC* convert.
 

@@ -126,6 +126,10 @@ keeps the memory of one that was not writable until its next call.
 	The object cannot be loaded, or ends the worker that tries; it lacks the symbol;
 	the name is taken.
 
+*-EFBIG*
+	The caller's limit on the size of a file (*ulimit -f*) is too low. Each worker shares a
+	sparse file in memory of a little over 2 GiB with it, and a shared buffer is a file too.
+
 Also those of *stint_run*(3).
 
 # SEE ALSO

@@ -76,7 +76,9 @@ _budget_ns_
 _cold_ns_
 	How much longer a candidate's first call in a worker may take. Raise it for functions
 	that compile or load something then, or do that in their init. Default: 1 s divided by
-	_count_, and at least 10 ms.
+	_count_, and at least 10 ms. With the default, those that never finished get a last try
+	at the end, in which they share a quarter of the time that the others have had, if that
+	is at least twice their longest.
 
 _warmups_
 	Untimed calls of each candidate in each worker. Default: 1.

@@ -2,6 +2,7 @@
 #include "support/functions.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 /* A sanitizer's own start needs more. */
 #ifdef __SANITIZE_ADDRESS__
@@ -64,6 +65,58 @@ TEST(an_output_holds_nothing_of_the_call_before)
 
 	invoke(invoker, "echo", -1, 0);
 	assert_int_equal(number_of(invoke(invoker, "size_output", sizeof(int64_t), 0)), 0);
+}
+
+/* Adds a page at a time, and fails if the output is moved for more than a few of them. */
+static int append_pages(stint_call *call, void *data)
+{
+	const char *output = NULL;
+	int moves = 0;
+
+	(void)data;
+	for (size_t size = 4 * KIB; size <= 4 * MIB; size += 4 * KIB) {
+		char *grown = stint_call_output(call, size);
+
+		moves += grown != output;
+		grown[size - 1] = 'x';
+		output = grown;
+	}
+	return moves > 20 || output[4 * KIB - 1] != 'x';
+}
+
+TEST(an_output_that_grows_in_the_callers_process_is_seldom_copied)
+{
+	expect_result(invoke(invoker_open(NULL, OPTIONS(.kind = STINT_WORKER_NONE)), "append_pages",
+			     0, 0),
+		      STINT_OK);
+}
+
+TEST(a_low_limit_on_files_is_an_error_and_no_signal)
+{
+	stint_supervisor *supervisor = supervisor_open();
+	struct rlimit before;
+	stint_invoker *invoker;
+	int r;
+
+	getrlimit(RLIMIT_FSIZE, &before);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){GIB, before.rlim_max});
+	r = stint_invoker_new(supervisor, NULL, &invoker);
+	setrlimit(RLIMIT_FSIZE, &before);
+	assert_int_equal(r, -EFBIG);
+	expect_contains(stint_last_error(), "ulimit -f");
+}
+
+TEST(a_later_versions_field_is_refused_only_if_it_is_set)
+{
+	stint_invoker *invoker = invoker_open(NULL, OPTIONS(.kind = STINT_WORKER_NONE));
+	struct {
+		struct stint_invocation known;
+		uint64_t unknown;
+	} later = {.known = {.size = sizeof later, .name = "echo"}};
+
+	expect_success(stint_invoke_with(invoker, &later.known, result_new()));
+	later.unknown = 1;
+	assert_int_equal(stint_invoke_with(invoker, &later.known, result_new()), -E2BIG);
 }
 
 static unsigned char *shared_new(stint_invoker *invoker, size_t size, bool writable)
@@ -140,11 +193,6 @@ static int keep_writing(stint_call *call, void *data)
 	for (;;)
 		++*count;
 	return 0;
-}
-
-__attribute__((constructor)) static void offer_keep_writing(void)
-{
-	stint_register("keep_writing", keep_writing, NULL, NULL);
 }
 
 TEST(nothing_writes_to_a_shared_output_once_its_call_has_timed_out)
@@ -254,6 +302,8 @@ TEST(an_object_that_cannot_be_loaded_is_an_error_and_spoils_nothing)
 
 int main(int argc, char **argv)
 {
+	stint_register("append_pages", append_pages, NULL, NULL);
+	stint_register("keep_writing", keep_writing, NULL, NULL);
 	functions_register(argc, argv);
 	return tests_main();
 }

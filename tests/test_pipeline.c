@@ -302,6 +302,16 @@ TEST(each_item_has_a_limit_of_its_own)
 	expect_contains(rig->last_message, "ran past the limit");
 }
 
+TEST(a_limit_of_for_ever_ends_no_item)
+{
+	struct rig *rig = rig_new(400, 8);
+
+	rig->fates[300] = rig->fates[301] = SLOW;
+	rig->options.timeout_ns = STINT_FOREVER;
+	rig_start(rig, workers(1));
+	assert_int_equal(drain(rig, NULL), 0);
+}
+
 TEST(the_ring_holds_the_source_back_and_freeing_accounts_for_the_rest)
 {
 	struct stint_pipeline_counts counts = STINT_INIT(stint_pipeline_counts);

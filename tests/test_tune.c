@@ -1,6 +1,7 @@
 /* stint_tune, with real workers and a real cache. */
 #include <pthread.h>
 #include <stint/tune.h>
+#include <sys/stat.h>
 
 #include "support/support.h"
 
@@ -246,6 +247,34 @@ TEST(another_key_input_check_device_or_placement_gets_no_old_answer)
 	expect_equal(outline(tune(invoker_of(STINT_WORKER_SELF, SPEC(.node = "0")), candidates, 1,
 				  options)),
 		     "a:ok");
+}
+
+TEST(a_cached_tuning_in_the_callers_process_leaves_its_stdin_open)
+{
+	const struct stint_candidate candidate = ACTOR("a", .sleep_ns = 0);
+	struct stat before, after;
+
+	expect_success(fstat(STDIN_FILENO, &before));
+	tune(invoker_of(STINT_WORKER_NONE, NULL), &candidate, 1, with_cache());
+	expect_success(fstat(STDIN_FILENO, &after));
+	assert_int_equal(after.st_ino, before.st_ino);
+}
+
+TEST(a_part_of_the_options_input_is_another_input)
+{
+	const struct part parts[2] = {0};
+	struct stint_candidate candidate =
+		STINT_INIT(stint_candidate, .name = "a", .function = "act", .input = parts,
+			   .input_size = sizeof parts);
+	stint_invoker *invoker = invoker_of(STINT_WORKER_NONE, NULL);
+	struct stint_tune_options options = with_cache();
+
+	options.input = parts;
+	options.input_size = sizeof parts;
+	tune(invoker, &candidate, 1, options);
+	expect_equal(outline(tune(invoker, &candidate, 1, options)), "a:ok*");
+	candidate.input_size = sizeof *parts;
+	expect_equal(outline(tune(invoker, &candidate, 1, options)), "a:ok");
 }
 
 TEST(a_failure_is_remembered_with_its_limit)

@@ -8,16 +8,16 @@
 #include "base/private.h"
 #include "base/strv.h"
 #include "lib/connection.h"
+#include "lib/sized.h"
 #include "model/request.h"
 #include "model/service.h"
 
 static int check_options(const struct stint_options *options, const char **ret_service)
 {
-	if (options && options->size < sizeof *options)
-		return error_set(
-			EINVAL,
-			"the options' size is %zu: initialise them with STINT_INIT(stint_options)",
-			options->size);
+	int r = options ? sized_check_input(options, stint_options) : 0;
+
+	if (r < 0)
+		return r;
 	if (getenv(WORKER_VARIABLE))
 		return error_set(EPERM, "this process is a worker: call stint_worker_main first");
 	return service_choose(options ? options->supervisor : NULL, ret_service);

@@ -5,14 +5,15 @@
  * runtime's lock, whose holder may be about to register an object or to fork.
  */
 #include <pthread.h>
+#include <search.h>
 #include <stint/fork.h>
 #include <sys/queue.h>
 
 #include "base/error.h"
 
 /* A fork in progress has one bit of a uint64_t, by which it marks entries. */
-struct entry {
-	TAILQ_ENTRY(entry) link;
+struct listing {
+	TAILQ_ENTRY(listing) link;
 	void *object;
 	stint_fork_hook *before, *parent, *child;
 	bool retired;     /* replaced or unregistered; listed only while a fork holds it */
@@ -20,9 +21,10 @@ struct entry {
 	uint64_t excused; /* those of them in whose own hooks it was unregistered */
 };
 
-static TAILQ_HEAD(entries, entry) entries = TAILQ_HEAD_INITIALIZER(entries);
+static TAILQ_HEAD(entries, listing) entries = TAILQ_HEAD_INITIALIZER(entries);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t released = PTHREAD_COND_INITIALIZER;
+static void *current; /* a tsearch tree of the entries that are not retired */
 static uint64_t forks;
 static int install_error;
 
@@ -41,9 +43,9 @@ static void await_release(void)
 }
 
 /* Takes these forks' marks off an entry, frees it if nothing needs it, and gives the next. */
-static struct entry *release(struct entry *entry, uint64_t bits)
+static struct listing *release(struct listing *entry, uint64_t bits)
 {
-	struct entry *next = TAILQ_NEXT(entry, link);
+	struct listing *next = TAILQ_NEXT(entry, link);
 
 	entry->held &= ~bits;
 	entry->excused &= ~bits;
@@ -67,7 +69,7 @@ static void call(stint_fork_hook *hook, void *object)
 /* Returns with the lock held, so that the child's copy of the list is whole. */
 static void before_fork(void)
 {
-	struct entry *entry;
+	struct listing *entry;
 
 	pthread_mutex_lock(&lock);
 	if (++depth > 1)
@@ -86,7 +88,7 @@ static void before_fork(void)
 static void finish_fork(bool in_child)
 {
 	if (depth == 1) {
-		for (struct entry *entry = TAILQ_FIRST(&entries); entry;
+		for (struct listing *entry = TAILQ_FIRST(&entries); entry;
 		     entry = release(entry, own_fork))
 			if (entry->held & ~entry->excused & own_fork)
 				call(in_child ? entry->child : entry->parent, entry->object);
@@ -108,7 +110,7 @@ static void in_child(void)
 {
 	released = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 	forks = own_fork;
-	for (struct entry *entry = TAILQ_FIRST(&entries); entry;)
+	for (struct listing *entry = TAILQ_FIRST(&entries); entry;)
 		entry = release(entry, ~own_fork);
 	finish_fork(true);
 }
@@ -119,17 +121,27 @@ __attribute__((constructor)) static void install(void)
 	install_error = pthread_atfork(before_fork, in_parent, in_child);
 }
 
-static struct entry *find(const void *object, bool retired)
+static int compare(const void *a, const void *b)
 {
-	struct entry *entry;
+	const uintptr_t one = (uintptr_t)((const struct listing *)a)->object;
+	const uintptr_t other = (uintptr_t)((const struct listing *)b)->object;
 
-	TAILQ_FOREACH (entry, &entries, link)
-		if (entry->object == object && entry->retired == retired)
-			break;
-	return entry;
+	return (one > other) - (one < other);
 }
 
-static void retire(struct entry *entry)
+static bool is_retiring(const void *object)
+{
+	const struct listing *entry;
+
+	if (!forks)
+		return false;
+	TAILQ_FOREACH (entry, &entries, link)
+		if (entry->object == object && entry->retired)
+			return true;
+	return false;
+}
+
+static void retire(struct listing *entry)
 {
 	entry->retired = true;
 	release(entry, 0);
@@ -138,33 +150,36 @@ static void retire(struct entry *entry)
 int stint_fork_register(void *object, stint_fork_hook *before, stint_fork_hook *parent,
 			stint_fork_hook *child)
 {
-	struct entry *entry, *old;
+	struct listing *entry, **place;
 
 	if (!object)
 		return error_set(EINVAL, "fork hooks need an object to go by, and it is NULL");
 	entry = install_error ? NULL : malloc(sizeof *entry);
 	if (!entry)
 		return error_no_memory();
-	*entry = (struct entry){
+	*entry = (struct listing){
 		.object = object, .before = before, .parent = parent, .child = child};
 
 	pthread_mutex_lock(&lock);
-	old = find(object, false);
-	if (old) {
+	place = tsearch(entry, &current, compare);
+	if (!place) {
+		free(entry);
+	} else if (*place != entry) {
 		/* Forks go backwards, so one that has met the old hooks will not meet the new. */
-		TAILQ_INSERT_AFTER(&entries, old, entry, link);
-		retire(old);
+		TAILQ_INSERT_AFTER(&entries, *place, entry, link);
+		retire(*place);
+		*place = entry;
 	} else {
 		TAILQ_INSERT_TAIL(&entries, entry, link);
 	}
 	pthread_mutex_unlock(&lock);
-	return 0;
+	return place ? 0 : error_no_memory();
 }
 
 /* Spares this thread's fork the object's remaining hook. Says whether another fork holds it. */
 static bool excuse(const void *object)
 {
-	struct entry *entry;
+	struct listing *entry;
 	uint64_t holders = 0;
 
 	TAILQ_FOREACH (entry, &entries, link)
@@ -177,22 +192,27 @@ static bool excuse(const void *object)
 
 int stint_fork_unregister(void *object)
 {
-	struct entry *entry;
+	const struct listing key = {.object = object};
+	struct listing **place;
 	int r = 0;
 
 	pthread_mutex_lock(&lock);
-	entry = find(object, false);
-	if (entry)
+	place = tfind(&key, &current, compare);
+	if (place) {
+		struct listing *entry = *place;
+
+		tdelete(&key, &current, compare);
 		retire(entry);
-	else if (!find(object, true))
+	} else if (!is_retiring(object)) {
 		r = error_set(ENOENT, "no fork hooks are registered for %p", object);
+	}
 	/* The other fork may be waiting for a lock that this one's hooks have taken. */
 	if (own_fork && excuse(object))
 		r = error_set(EINPROGRESS,
 			      "another thread's fork still uses %p: unregister it again outside "
 			      "the hook, which waits for that fork",
 			      object);
-	while (!own_fork && find(object, true))
+	while (!own_fork && is_retiring(object))
 		await_release();
 	pthread_mutex_unlock(&lock);
 	return r;

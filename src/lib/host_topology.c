@@ -1,17 +1,10 @@
 /* The library asks hwloc itself, since a caller inside a box can reach no stint-helper. */
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
 
 #include "base/error.h"
 #include "host/discover.h"
 #include "lib/host.h"
-
-struct outcome {
-	int result;
-	char message[ERROR_MAX];
-};
+#include "lib/thread.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct topology topology;
@@ -45,37 +38,28 @@ static int load(void)
 }
 
 /* hwloc complains about faulty firmware on stderr. Here that is a descriptor of this thread's. */
-static void *load_silently(void *data)
+static void *load_silently(void *failure)
 {
-	struct outcome *outcome = data;
-
 	if (close_range(STDERR_FILENO, ~0U, CLOSE_RANGE_UNSHARE) == 0) {
 		int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
 		if (null >= 0)
 			dup2(null, STDERR_FILENO);
 	}
-	outcome->result = load();
-	snprintf(outcome->message, sizeof outcome->message, "%s", error_message());
+	error_keep(failure, load());
 	return NULL;
 }
 
 static int load_in_thread(void)
 {
-	struct outcome outcome;
-	sigset_t all, before;
+	struct kept_error failure = {0};
 	pthread_t thread;
-	int r;
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	r = pthread_create(&thread, NULL, load_silently, &outcome);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	/* As under a tight limit on processes. */
-	if (r != 0)
+	if (thread_start(&thread, load_silently, &failure) < 0)
 		return load();
 	pthread_join(thread, NULL);
-	return outcome.result < 0 ? error_set(-outcome.result, "%s", outcome.message) : 0;
+	return error_recall(&failure);
 }
 
 int host_topology(const struct topology **ret)

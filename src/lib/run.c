@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "lib/connection.h"
+#include "lib/sized.h"
 #include "lib/task/tie.h"
 #include "model/report.h"
 #include "model/request.h"
@@ -16,13 +17,6 @@ struct stint_job {
 	pthread_mutex_t lock;
 	struct message answer; /* of no type until it has come */
 };
-
-static int check_report(const struct stint_report *report)
-{
-	if (!report || report->size < sizeof *report)
-		return error_set(EINVAL, "initialise the report with STINT_INIT(stint_report)");
-	return 0;
-}
 
 int connection_submit(int channel, const struct buffer *body, const int fds[REQUEST_REPLY],
 		      stint_job **ret)
@@ -58,7 +52,7 @@ int stint_run(stint_supervisor *supervisor, const char *const command[],
 	      const struct stint_spec *spec, struct stint_report *report)
 {
 	stint_job *job = NULL;
-	int r = check_report(report);
+	int r = sized_check_output(report, stint_report);
 
 	if (r < 0 || (r = stint_start(supervisor, command, spec, &job)) < 0)
 		return r;
@@ -101,7 +95,7 @@ int connection_await(int fd, uint64_t timeout_ns)
 
 int stint_wait(stint_job *job, uint64_t timeout_ns, struct stint_report *report)
 {
-	int r = check_report(report);
+	int r = sized_check_output(report, stint_report);
 
 	if (r < 0)
 		return r;

@@ -139,6 +139,9 @@ struct mailbox {
 #define MAILBOX_OUTPUT (MAILBOX_INPUT + STINT_DATA_MAX)
 #define MAILBOX_SIZE (MAILBOX_OUTPUT + STINT_DATA_MAX)
 
+/* Up to this, the pages of an input or an output are kept for the next call. */
+#define MAILBOX_KEPT (4 * MIB)
+
 /* How long either side spins before it sleeps: a little more than a wake-up takes. */
 #define CALL_SPIN_NS (100 * STINT_USEC)
 

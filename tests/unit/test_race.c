@@ -282,6 +282,16 @@ UNIT_TEST(a_cold_start_that_must_finish_gets_the_time_that_the_caller_allows)
 	assert_int_equal(score_of(simulate(&model, 1), 1)->standing, STINT_FIRST);
 }
 
+UNIT_TEST(a_long_race_gives_a_cold_start_a_last_try)
+{
+	struct machine model = {.noise = 0.03};
+
+	for (int i = 0; i < 6; i++)
+		model.players[i].ns = MS(200 + i);
+	model.players[6] = (struct player){MS(100), MS(3000), .cold_until_done = true};
+	assert_int_equal(wins_percent(&model, 6), 100);
+}
+
 UNIT_TEST(a_cold_disk_does_not_eliminate_the_winner_and_a_stuck_one_is_cut_off)
 {
 	struct machine model = {.players = {{.ns = MS(20)}, {MS(10), .unread_ns = MS(12000)}}};
@@ -469,6 +479,7 @@ int main(void)
 			a_cold_start_that_must_finish_gets_the_time_that_the_caller_allows),
 		cmocka_unit_test(
 			a_cold_disk_does_not_eliminate_the_winner_and_a_stuck_one_is_cut_off),
+		cmocka_unit_test(a_long_race_gives_a_cold_start_a_last_try),
 		cmocka_unit_test(disturbed_runs_are_taken_again_and_counted),
 		cmocka_unit_test(a_machine_that_is_never_quiet_still_gives_an_answer_and_says_so),
 		cmocka_unit_test(those_dropped_for_a_leader_that_breaks_come_back),

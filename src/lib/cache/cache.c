@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "lib/join/join.h"
+#include "lib/sized.h"
 #include "model/defaults.h"
 #include "model/spec.h"
 
@@ -39,11 +40,10 @@ static void in_child(void *object)
 int stint_cache_open(const struct stint_cache_options *options, stint_cache **ret)
 {
 	stint_cache *cache;
-	int r;
+	int r = options ? sized_check_input(options, stint_cache_options) : 0;
 
-	if (options && options->size < sizeof *options)
-		return error_set(EINVAL,
-				 "initialise the options with STINT_INIT(stint_cache_options)");
+	if (r < 0)
+		return r;
 	cache = malloc(sizeof *cache);
 	if (!cache)
 		return error_no_memory();
@@ -87,11 +87,10 @@ static int make_address(struct fingerprinter *known, const struct stint_cache_ke
 			struct cache_address *ret)
 {
 	const struct provision *provision = &known->provision;
-	int r;
+	int r = sized_check_input(key, stint_cache_key);
 
-	if (!key || key->size < sizeof *key)
-		return error_set(EINVAL, "initialise the key with STINT_INIT(stint_cache_key)");
-	if ((r = check_length("key", key->key)) < 0 || (r = check_length("name", key->name)) < 0 ||
+	if (r < 0 || (r = check_length("key", key->key)) < 0 ||
+	    (r = check_length("name", key->name)) < 0 ||
 	    (r = check_length("code", key->code)) < 0 ||
 	    (r = check_length("device", key->device)) < 0 ||
 	    (r = spec_import(key->spec, &ret->spec)) < 0 ||
@@ -145,13 +144,6 @@ int cache_leave(stint_cache *cache, int result)
 {
 	pthread_mutex_unlock(&cache->lock);
 	return result;
-}
-
-int cache_check_entry(const struct stint_cache_entry *entry)
-{
-	if (!entry || entry->size < sizeof *entry)
-		return error_set(EINVAL, "initialise the entry with STINT_INIT(stint_cache_entry)");
-	return 0;
 }
 
 void stint_cache_entry_release(struct stint_cache_entry *entry)
@@ -216,7 +208,7 @@ int stint_cache_get(stint_cache *cache, const struct stint_cache_key *key,
 		    struct stint_cache_entry *entry)
 {
 	AUTO_ADDRESS struct cache_address address = {0};
-	int r = cache_check_entry(entry);
+	int r = sized_check_output(entry, stint_cache_entry);
 
 	if (r < 0 || (r = cache_enter(cache, key, &address)) < 0)
 		return r;
@@ -299,7 +291,7 @@ int stint_cache_put(stint_cache *cache, const struct stint_cache_key *key,
 {
 	AUTO_ADDRESS struct cache_address address = {0};
 	struct stint_cache_entry offered;
-	int r = cache_check_entry(entry);
+	int r = sized_check_output(entry, stint_cache_entry);
 
 	if (r < 0 || (r = cache_enter(cache, key, &address)) < 0)
 		return r;

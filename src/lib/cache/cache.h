@@ -33,7 +33,6 @@ int cache_enter(stint_cache *cache, const struct stint_cache_key *key, struct ca
 /* Drops the lock, and gives the result back. */
 int cache_leave(stint_cache *cache, int result);
 
-int cache_check_entry(const struct stint_cache_entry *entry);
 /* As stint_cache_get, under the lock. */
 int cache_find(stint_cache *cache, const struct cache_address *address,
 	       struct stint_cache_entry *ret);

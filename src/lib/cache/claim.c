@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "lib/cache/cache.h"
 #include "lib/cache/digest.h"
+#include "lib/sized.h"
 
 struct stint_claim {
 	stint_cache *cache; /* NULL once it has been disowned */
@@ -93,7 +94,7 @@ static int await_release(const stint_cache *cache, const struct cache_address *a
 int stint_cache_claim(stint_cache *cache, const struct stint_cache_key *key, bool wait,
 		      struct stint_cache_entry *entry, stint_claim **ret)
 {
-	int r = cache_check_entry(entry);
+	int r = sized_check_output(entry, stint_cache_entry);
 
 	if (r >= 0 && !ret)
 		r = error_set(EINVAL, "there is nowhere to put the claim");

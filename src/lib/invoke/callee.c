@@ -1,6 +1,5 @@
 /* The names that an invoker knows, and the shared objects behind those that were loaded. */
 #include <search.h>
-#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/io.h"
@@ -90,10 +89,11 @@ int callee_learn(stint_invoker *invoker, const char *name, struct callee **ret)
 /* A file for each worker, so that none can change another's code. */
 int callee_object_fd(const struct callee *callee)
 {
-	AUTO_CLOSE int file = memfd_create("object", MFD_CLOEXEC);
+	AUTO_CLOSE int file = shared_file("object", callee->object.size);
+	int r = file < 0 ? file : io_write_all(file, callee->object.data, callee->object.size);
 
-	if (file < 0 || io_write_all(file, callee->object.data, callee->object.size) < 0)
-		return error_errno("cannot copy the object of \"%s\"", callee->name);
+	if (r < 0)
+		return error_wrap(r, "cannot copy the object of \"%s\"", callee->name);
 	return fd_take(&file);
 }
 

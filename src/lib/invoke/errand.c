@@ -1,23 +1,18 @@
 /* One call, from the public function to a seat and back. */
 #include "base/error.h"
 #include "lib/invoke/invoker.h"
+#include "lib/sized.h"
 
 int errand_import(const struct stint_invocation *theirs, struct stint_invocation *ret)
 {
-	if (!theirs || theirs->size < sizeof *theirs)
-		return error_set(EINVAL,
-				 "initialise the invocation with STINT_INIT(stint_invocation)");
+	int r = sized_check_input(theirs, stint_invocation);
+
+	if (r < 0)
+		return r;
 	if (!theirs->input && theirs->input_size)
 		return error_set(EINVAL, "the input is NULL, and its size is not 0");
 	*ret = *theirs;
 	return registry_check_name(theirs->name);
-}
-
-int errand_check_result(const struct stint_result *result)
-{
-	if (!result || result->size < sizeof *result)
-		return error_set(EINVAL, "initialise the result with STINT_INIT(stint_result)");
-	return 0;
 }
 
 static int place_data(const stint_invoker *invoker, struct errand *errand)
@@ -120,7 +115,7 @@ int stint_invoke_with(stint_invoker *invoker, const struct stint_invocation *inv
 	int r = invoker_check(invoker);
 
 	if (r < 0 || (r = errand_import(invocation, &checked)) < 0 ||
-	    (r = errand_check_result(result)) < 0)
+	    (r = sized_check_output(result, stint_result)) < 0)
 		return r;
 	return errand_run(invoker, &(struct errand){.invocation = &checked}, result);
 }

@@ -64,6 +64,14 @@ static int judge_failure(struct remote *remote, enum call_step step, uint32_t er
 	return result_decide(result, step == STEP_CHECK ? STINT_WRONG : STINT_FAILED, "%s", text);
 }
 
+/* The last turn of a series may start at the end of its window. */
+static uint64_t allowed_ns(const struct errand *errand, const struct question *question,
+			   uint64_t limit_ns)
+{
+	return limit_ns && question->followers ? MAX(limit_ns + errand->window_ns, limit_ns)
+					       : limit_ns;
+}
+
 static int ask(const stint_invoker *invoker, struct errand *errand, struct question question,
 	       enum call_step step, struct answer *answer, struct stint_result *result)
 {
@@ -74,9 +82,8 @@ static int ask(const stint_invoker *invoker, struct errand *errand, struct quest
 	int reply;
 
 	question.step = (uint8_t)step;
-	reply = remote_ask(remote, &question,
-			   limit_ns && question.followers ? limit_ns + errand->window_ns : limit_ns,
-			   answer, &wall_ns);
+	reply = remote_ask(remote, &question, allowed_ns(errand, &question, limit_ns), answer,
+			   &wall_ns);
 	if (step == STEP_RUN)
 		result->wall_ns = wall_ns;
 	errand->unflushed = reply == REPLY_ANSWERED && answer->unflushed;
@@ -280,6 +287,7 @@ static int take_output(struct errand *errand, uint64_t size, struct stint_result
 		result->storage = malloc(size);
 		if (!result->storage)
 			return error_no_memory();
+		pages_prepare(result->storage, size);
 		memcpy(result->storage, (char *)remote->mailbox + MAILBOX_OUTPUT, size);
 	}
 	result->data = size == 0 ? NULL : result->storage ?: errand->invocation->output;
@@ -301,8 +309,7 @@ int exchange_call(stint_invoker *invoker, struct errand *errand, struct stint_re
 		return r;
 	question->function = binding.function;
 	if (!question->input.buffer && question->input.size > 0)
-		memcpy((char *)remote->mailbox + MAILBOX_INPUT, errand->invocation->input,
-		       question->input.size);
+		remote_put_input(remote, errand->invocation->input, question->input.size);
 	/* An init and a check have limits of their own. */
 	if (errand->series && !binding.traits)
 		series_offer(errand);

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
+#include "lib/sized.h"
 
 #define WORKERS_MAX 1024
 #define DEFAULT_UNTIMED (60 * STINT_SEC)
@@ -23,9 +24,10 @@ int invoker_check(const stint_invoker *invoker)
 static int import_options(const struct stint_invoker_options *theirs,
 			  struct stint_invoker_options *ret)
 {
-	if (theirs && theirs->size < sizeof *theirs)
-		return error_set(EINVAL,
-				 "initialise the options with STINT_INIT(stint_invoker_options)");
+	int r = theirs ? sized_check_input(theirs, stint_invoker_options) : 0;
+
+	if (r < 0)
+		return r;
 	*ret = theirs ? *theirs : (struct stint_invoker_options){0};
 	if (ret->kind > STINT_WORKER_NONE || ret->workers > WORKERS_MAX)
 		return error_set(EINVAL, "the kind of worker is unknown, or there are more than %d",
@@ -85,7 +87,8 @@ int stint_invoker_new_with(stint_supervisor *supervisor, const struct stint_spec
 	invoker->supervisor = invoker->tenancy = -1;
 	pthread_mutex_init(&invoker->lock, NULL);
 	pthread_cond_init(&invoker->seat_freed, NULL);
-	pthread_cond_init(&invoker->pending_changed, NULL);
+	pthread_cond_init(&invoker->pending_queued, NULL);
+	pthread_cond_init(&invoker->pending_ended, NULL);
 	pthread_cond_init(&invoker->chores_changed, NULL);
 	TAILQ_INIT(&invoker->queue);
 	r = madvise(invoker, sizeof *invoker, MADV_WIPEONFORK) < 0

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stint/cache.h>
 #include <stint/invoke.h>
 #include <sys/queue.h>
 #include <sys/stat.h>
@@ -23,14 +24,14 @@ struct seat {
 	uint64_t together_ns, moved_ns; /* when a caller was last on one of those, and moved off */
 };
 
-/* A name that has been found in a worker, or loaded. It stays as it is while it is listed.
- */
+/* A name that has been found in a worker, or loaded. It lasts while it is listed. */
 struct callee {
 	const char *name;
 	size_t id;
 	const char *symbol; /* NULL unless it was loaded */
 	struct buffer object;
-	struct function local; /* without workers */
+	char code[STINT_CODE_SIZE]; /* its digest, once a tuning has needed that; under the lock */
+	struct function local;      /* without workers */
 };
 
 /* One of the calls of a series. */
@@ -95,7 +96,7 @@ struct stint_invoker {
 	SLIST_HEAD(, remote) ended;
 	bool has_keeper, chores;
 
-	pthread_cond_t pending_changed;
+	pthread_cond_t pending_queued, pending_ended;
 	TAILQ_HEAD(, stint_pending) queue;
 	pthread_t *drivers;
 	size_t driver_count, idle_drivers, queued;
@@ -130,8 +131,6 @@ bool seat_may_spin(struct seat *seat);
 
 /* keeper.c */
 
-/* The thread takes none of the host's signals. */
-int thread_start(pthread_t *ret, void *(*function)(void *), void *data);
 int keeper_open(stint_invoker *invoker);
 /* Under the lock. Ends the worker. */
 void keeper_take(stint_invoker *invoker, struct remote *ended);
@@ -152,7 +151,6 @@ int callee_object_fd(const struct callee *callee);
 
 /* Checks the caller's struct, and copies it. */
 int errand_import(const struct stint_invocation *theirs, struct stint_invocation *ret);
-int errand_check_result(const struct stint_result *result);
 int errand_run(stint_invoker *invoker, struct errand *errand, struct stint_result *result);
 /* Under the lock. Ends it from another thread, along with the worker that it may have. */
 void errand_abandon(stint_invoker *invoker, struct errand *errand);

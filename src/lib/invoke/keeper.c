@@ -1,27 +1,10 @@
 /* A thread that frees ended workers and orders spares, so that the next call waits for neither. */
-#include <signal.h>
-
 #include "base/clock.h"
-#include "base/error.h"
 #include "lib/invoke/invoker.h"
+#include "lib/thread.h"
 
 /* The call that follows a timeout has the machine first. */
 #define HEAD_START STINT_MSEC
-
-int thread_start(pthread_t *ret, void *(*function)(void *), void *data)
-{
-	pthread_attr_t attributes;
-	sigset_t all;
-	int code;
-
-	sigfillset(&all);
-	pthread_attr_init(&attributes);
-	code = pthread_attr_setsigmask_np(&attributes, &all)
-		       ?: pthread_create(ret, &attributes, function, data);
-	pthread_attr_destroy(&attributes);
-	errno = code;
-	return code ? error_errno("cannot start a thread") : 0;
-}
 
 /* A seat that gets no spare starts its next worker itself, and so learns the cause. */
 static void order_spare(stint_invoker *invoker, struct seat *seat)

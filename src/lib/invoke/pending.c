@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "lib/invoke/invoker.h"
+#include "lib/sized.h"
+#include "lib/thread.h"
 
 struct stint_pending {
 	stint_invoker *invoker; /* not used once it has ended */
@@ -15,7 +17,8 @@ struct stint_pending {
 		ENDED,
 		TAKEN
 	} stage;
-	int ended; /* an eventfd */
+	int ended;              /* an eventfd */
+	pthread_mutex_t ending; /* held from the last stage until that has been told */
 
 	struct stint_invocation invocation;
 	struct errand errand;
@@ -27,14 +30,16 @@ struct stint_pending {
 	struct stint_result result;
 };
 
-/* Under the lock. The stage comes last, since the pending call may be freed from then on. */
+/* Under the lock. The pending call may be freed as soon as `ending` is let go of. */
 static void end(stint_pending *pending, int error)
 {
 	pending->error = error;
 	pending->message = error < 0 ? strdup(error_message()) : NULL;
-	eventfd_write(pending->ended, 1);
-	pthread_cond_broadcast(&pending->invoker->pending_changed);
+	pthread_cond_broadcast(&pending->invoker->pending_ended);
+	pthread_mutex_lock(&pending->ending);
 	pending->stage = ENDED;
+	eventfd_write(pending->ended, 1);
+	pthread_mutex_unlock(&pending->ending);
 }
 
 static void dequeue(stint_pending *pending)
@@ -53,7 +58,7 @@ static void *drive(void *data)
 		int r;
 
 		if (!pending) {
-			pthread_cond_wait(&invoker->pending_changed, &invoker->lock);
+			pthread_cond_wait(&invoker->pending_queued, &invoker->lock);
 			continue;
 		}
 		dequeue(pending);
@@ -89,6 +94,8 @@ static int hire_driver(stint_invoker *invoker)
 
 static void destroy(stint_pending *pending)
 {
+	pthread_mutex_lock(&pending->ending);
+	pthread_mutex_unlock(&pending->ending);
 	stint_result_release(&pending->result);
 	fd_close(&pending->ended);
 	free(pending->message);
@@ -125,7 +132,7 @@ static int enqueue(stint_invoker *invoker, stint_pending *pending)
 	if (r >= 0) {
 		TAILQ_INSERT_TAIL(&invoker->queue, pending, link);
 		invoker->queued++;
-		pthread_cond_broadcast(&invoker->pending_changed);
+		pthread_cond_signal(&invoker->pending_queued);
 	}
 	pthread_mutex_unlock(&invoker->lock);
 	return r;
@@ -144,6 +151,7 @@ int stint_invoke_start(stint_invoker *invoker, const struct stint_invocation *in
 		return error_no_memory();
 	pending->invoker = invoker;
 	pending->starter = getpid();
+	pthread_mutex_init(&pending->ending, NULL);
 	pending->errand.invocation = &pending->invocation;
 	pending->ended = eventfd(0, EFD_CLOEXEC);
 	r = pending->ended < 0 ? error_errno("cannot make an eventfd")
@@ -163,16 +171,13 @@ int stint_pending_fd(stint_pending *pending)
 
 int stint_pending_wait(stint_pending *pending, uint64_t timeout_ns, struct stint_result *result)
 {
-	int r = errand_check_result(result);
+	int r = sized_check_output(result, stint_result);
 
 	if (r >= 0 && pending->starter != getpid())
 		r = error_set(ECHILD,
 			      "the call belongs to the process that this one was forked from");
 	if (r < 0 || (r = connection_await(pending->ended, timeout_ns)) < 0)
 		return r;
-	/* The descriptor is told a moment before the stage is set. */
-	while (pending->stage < ENDED)
-		sched_yield();
 	if (pending->error < 0)
 		return error_set(-pending->error, "%s", pending->message ?: "out of memory");
 	if (atomic_exchange(&pending->stage, TAKEN) == TAKEN)
@@ -200,7 +205,7 @@ static void abandon(stint_pending *pending)
 		cancel_queued(pending);
 	errand_abandon(invoker, &pending->errand);
 	while (pending->stage < ENDED)
-		pthread_cond_wait(&invoker->pending_changed, &invoker->lock);
+		pthread_cond_wait(&invoker->pending_ended, &invoker->lock);
 	pthread_mutex_unlock(&invoker->lock);
 }
 
@@ -222,7 +227,7 @@ void pendings_close(stint_invoker *invoker)
 		cancel_queued(TAILQ_FIRST(&invoker->queue));
 	for (size_t i = 0; i < invoker->seat_count; i++)
 		seat_doom(&invoker->seats[i]);
-	pthread_cond_broadcast(&invoker->pending_changed);
+	pthread_cond_broadcast(&invoker->pending_queued);
 	pthread_cond_broadcast(&invoker->seat_freed);
 	pthread_mutex_unlock(&invoker->lock);
 	for (size_t i = 0; i < invoker->driver_count; i++)

@@ -10,10 +10,9 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "lib/invoke/shared.h"
+#include "lib/worker/call.h"
 #include "model/report.h"
 
-/* Below this, keeping the pages is cheaper than faulting them in again. */
-#define TRIM_ABOVE (4 * MIB)
 #define SILENCE_MS 250
 #define LAST_CHANCE_MS 100
 
@@ -172,6 +171,15 @@ int remote_await_ready(struct remote *remote)
 	return error_set(ECHILD, "the worker's set-up failed: %s", cause ?: "");
 }
 
+void remote_put_input(struct remote *remote, const void *input, size_t size)
+{
+	char *room = (char *)remote->mailbox + MAILBOX_INPUT;
+
+	if (size > remote->input_used)
+		pages_prepare(room, size);
+	memcpy(room, input, size);
+}
+
 int remote_send_parcel(struct remote *remote, int fd)
 {
 	return channel_send(remote->fds[CALL_FD_PARCELS], 0, NULL, 0, &fd, 1);
@@ -301,11 +309,11 @@ void remote_trim(struct remote *remote, size_t input_size, size_t output_size)
 {
 	char *mailbox = (char *)remote->mailbox;
 
-	if (remote->input_used > TRIM_ABOVE && input_size < remote->input_used / 2) {
+	if (remote->input_used > MAILBOX_KEPT && input_size < remote->input_used / 2) {
 		madvise(mailbox + MAILBOX_INPUT, STINT_DATA_MAX, MADV_REMOVE);
 		remote->input_used = input_size = 0;
 	}
 	remote->input_used = MAX(remote->input_used, input_size);
-	if (output_size > TRIM_ABOVE)
+	if (output_size > MAILBOX_KEPT)
 		madvise(mailbox + MAILBOX_OUTPUT, STINT_DATA_MAX, MADV_REMOVE);
 }

@@ -47,6 +47,9 @@ int remote_await_empty(struct remote *remote);
 /* Waits until a worker that was told to end has let go of its core and its output, and frees it. */
 void remote_bury(struct remote *remote);
 
+/* Copies it to the mailbox's room. */
+void remote_put_input(struct remote *remote, const void *input, size_t size);
+
 /* Before a question that takes one. The caller keeps its descriptor. */
 int remote_send_parcel(struct remote *remote, int fd);
 

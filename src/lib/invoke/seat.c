@@ -9,13 +9,14 @@
 int seat_start_worker(const stint_invoker *invoker, const struct seat *seat, bool aside,
 		      struct remote **ret)
 {
+	const struct worker_order order = {seat->id, (uint32_t)invoker->seat_count, aside};
 	int r = command_check_unchanged(invoker);
 
-	return r < 0 ? r
-		     : remote_start(invoker->supervisor, &invoker->request,
-				    (struct worker_order){seat->id, (uint32_t)invoker->seat_count,
-							  aside},
-				    ret);
+	if (r < 0 || (r = remote_start(invoker->supervisor, &invoker->request, order, ret)) < 0)
+		return r;
+	/* It has none of the objects that were unloaded before it. */
+	(*ret)->unloads_seen = invoker->unload_count;
+	return 0;
 }
 
 /* With NULL, the spare takes over. Gives whether the seat has a worker then. */

@@ -2,20 +2,38 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "base/error.h"
+
+/* The limit on files holds in memory too, and the kernel enforces it with a fatal signal. */
+int shared_file(const char *name, size_t size)
+{
+	AUTO_CLOSE int file = -1;
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+		return error_set(
+			EFBIG,
+			"workers need a file in memory of %zu bytes, and the limit on a file's size is %ju. Raise it with \"ulimit -f\"",
+			size, (uintmax_t)limit.rlim_cur);
+	file = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (file < 0 || ftruncate(file, (off_t)size) < 0)
+		return error_errno("cannot make a file in memory of %zu bytes", size);
+	return fd_take(&file);
+}
 
 int shared_map(size_t size, bool writable, void *ret)
 {
 	const int seals =
 		F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL | (writable ? 0 : F_SEAL_FUTURE_WRITE);
-	AUTO_CLOSE int file = memfd_create("stint", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	void *base = MAP_FAILED;
+	AUTO_CLOSE int file = shared_file("stint", size);
+	void *base;
 	int r;
 
-	if (file >= 0 && ftruncate(file, (off_t)size) == 0)
-		base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file,
-			    0);
+	if (file < 0)
+		return file;
+	base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file, 0);
 	if (base != MAP_FAILED && fcntl(file, F_ADD_SEALS, seals) == 0 &&
 	    madvise(base, size, MADV_DONTFORK) == 0) {
 		*(void **)ret = base;
@@ -59,7 +77,7 @@ int shared_add(struct shared_table *table, size_t size, bool writable, void **re
 
 static void release(struct shared_table *table, struct shared_buffer *buffer)
 {
-	/* An idle worker still maps it. */
+	/* An idle worker still maps it. The seal of one that is not writable forbids this. */
 	madvise(buffer->base, buffer->size, MADV_REMOVE);
 	munmap(buffer->base, buffer->size);
 	close(buffer->fd);

@@ -3,6 +3,9 @@
 
 #include "model/calls.h"
 
+/* Gives a file in memory that holds so many zeros. */
+int shared_file(const char *name, size_t size);
+
 /*
  * Makes a file in memory whose size is fixed, maps it at *ret, and gives it. The mapping is
  * writable; others' are only on request. A fork does not get it.

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "lib/pipeline/pipeline.h"
+#include "lib/sized.h"
 
 /* 0 while there is none. */
 static size_t next_batch_size(const stint_pipeline *pipeline)
@@ -132,12 +133,10 @@ static int consume(stint_pipeline *pipeline, uint64_t deadline, struct stint_bat
 
 int stint_pipeline_next(stint_pipeline *pipeline, uint64_t timeout_ns, struct stint_batch *batch)
 {
-	int r = pipeline_check(pipeline);
+	int r = pipeline_check(pipeline) ?: sized_check_output(batch, stint_batch);
 
 	if (r < 0)
 		return r;
-	if (!batch || batch->size < sizeof *batch)
-		return error_set(EINVAL, "initialise the batch with STINT_INIT(stint_batch)");
 	pthread_mutex_lock(&pipeline->lock);
 	if (pipeline->consuming) {
 		r = error_set(EBUSY, "a pipeline has one consumer, and another call is waiting");

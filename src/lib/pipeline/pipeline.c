@@ -1,6 +1,9 @@
 /* Making and freeing a pipeline. */
 #include "lib/pipeline/pipeline.h"
 
+#include "lib/sized.h"
+#include "lib/thread.h"
+
 #define SLOTS_MAX (1U << 20)
 /* By default a ring has these for the consumer, and the rest for the items that run. */
 #define BATCHES_AHEAD 2
@@ -13,9 +16,10 @@ int pipeline_check(const stint_pipeline *pipeline)
 
 static int check_options(const struct stint_pipeline_options *options)
 {
-	if (!options || options->size < sizeof *options)
-		return error_set(EINVAL,
-				 "initialise the options with STINT_INIT(stint_pipeline_options)");
+	int r = sized_check_input(options, stint_pipeline_options);
+
+	if (r < 0)
+		return r;
 	if (!options->source)
 		return error_set(EINVAL, "the source is NULL");
 	if (options->item_size == 0 || options->item_size > STINT_DATA_MAX)
@@ -128,13 +132,10 @@ int stint_pipeline_new(stint_invoker *invoker, const struct stint_pipeline_optio
 
 int stint_pipeline_count(stint_pipeline *pipeline, struct stint_pipeline_counts *counts)
 {
-	int r = pipeline_check(pipeline);
+	int r = pipeline_check(pipeline) ?: sized_check_output(counts, stint_pipeline_counts);
 
 	if (r < 0)
 		return r;
-	if (!counts || counts->size < sizeof *counts)
-		return error_set(EINVAL,
-				 "initialise the counts with STINT_INIT(stint_pipeline_counts)");
 	pthread_mutex_lock(&pipeline->lock);
 	*counts = pipeline->counts;
 	pthread_mutex_unlock(&pipeline->lock);

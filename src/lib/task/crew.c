@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <sys/sysinfo.h>
 
+#include "lib/sized.h"
 #include "lib/task/task.h"
 
 /* Well within the usual limit of 1,024 open files. */
@@ -68,11 +69,10 @@ int stint_tasks_run(const struct stint_tasks_options *options, stint_task_functi
 {
 	struct crew crew = {.lock = PTHREAD_MUTEX_INITIALIZER, .events = -1, .ended = -1};
 	stint_future *future;
-	int r, cancel_state;
+	int r = options ? sized_check_input(options, stint_tasks_options) : 0, cancel_state;
 
-	if (options && options->size < sizeof *options)
-		return error_set(EINVAL,
-				 "initialise the options with STINT_INIT(stint_tasks_options)");
+	if (r < 0)
+		return r;
 	if (options)
 		crew.options = *options;
 	/* The tasks' threads use this stack. */

@@ -46,17 +46,31 @@ static void identify_program(void)
 		error_keep(&program_error, r);
 }
 
+/* Hashed once, since many candidates may be one function with different inputs. */
+static void add_object(stint_invoker *invoker, struct callee *callee, struct sha256_ctx *digest)
+{
+	pthread_mutex_lock(&invoker->lock);
+	if (!*callee->code) {
+		struct sha256_ctx object = digest_begin();
+
+		sha256_update(&object, callee->object.size, callee->object.data);
+		digest_finish(&object, callee->code);
+	}
+	pthread_mutex_unlock(&invoker->lock);
+	digest_add_text(digest, callee->symbol);
+	digest_add_text(digest, callee->code);
+}
+
 static int add_function(stint_invoker *invoker, const char *name, struct sha256_ctx *digest)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	const struct callee *callee;
+	struct callee *callee;
 
 	pthread_mutex_lock(&invoker->lock);
 	callee = callee_find(invoker, name);
 	pthread_mutex_unlock(&invoker->lock);
 	if (callee && callee->symbol) {
-		digest_add_text(digest, callee->symbol);
-		sha256_update(digest, callee->object.size, callee->object.data);
+		add_object(invoker, callee, digest);
 		return 0;
 	}
 	if (invoker->options.kind == STINT_WORKER_STOCK)
@@ -74,8 +88,10 @@ int identity_of(const struct tuning *tuning, size_t index, char code[STINT_CODE_
 {
 	const struct stint_candidate *candidate = &tuning->candidates[index];
 	const struct stint_tune_options *options = &tuning->options;
-	const uint64_t own_size = candidate->input == options->input ? 0 : candidate->input_size;
-	const uint64_t ways[] = {options->clock, !!options->check, own_size,
+	const bool own_input =
+		candidate->input != options->input || candidate->input_size != options->input_size;
+	const uint64_t own_size = own_input ? candidate->input_size : 0;
+	const uint64_t ways[] = {options->clock, !!options->check, own_input, own_size,
 				 tuning->invoker->options.kind == STINT_WORKER_NONE};
 	struct sha256_ctx digest = digest_begin();
 	char check[STINT_CODE_SIZE] = "";

@@ -16,6 +16,8 @@
 #define ORDERED_MAX 8
 /* In patiences. A block that is given up must be entered again, which its caller may not expect. */
 #define BLOCK_PATIENCE 5
+/* The last tries of those that were cut off take this part of the time that the others have had. */
+#define REPRIEVE_PART 4
 
 int race_init(struct race *race, size_t count, const struct race_rules *rules,
 	      const struct track *track)
@@ -24,6 +26,7 @@ int race_init(struct race *race, size_t count, const struct race_rules *rules,
 	race->rules.max_runs = rules->max_runs ?: STINT_RUNS_MAX;
 	race->least_runs = rules->min_runs ?: MIN(RACE_DEFAULT_RUNS, race->rules.max_runs);
 	race->share_ns = MAX(rules->patience_ns / count, SHARE_MIN);
+	race->may_reprieve = !rules->cold_ns;
 	race->rules.cold_ns = MIN(rules->cold_ns ?: race->share_ns, LIMIT_MAX);
 	race->scouting_ns = rules->in_blocks && !rules->cold_ns
 				    ? MAX(BLOCK_PATIENCE * rules->patience_ns, race->rules.cold_ns)
@@ -33,11 +36,11 @@ int race_init(struct race *race, size_t count, const struct race_rules *rules,
 	if (!race->entrants)
 		return error_no_memory();
 	race->count = count;
-	FOR_EACH_ENTRANT(entrant, race)
-	*entrant = (struct entrant){.verdict = STINT_OK,
-				    .fastest_ns = INT64_MAX,
-				    .cut_ns = STINT_UNKNOWN,
-				    .warmups_due = rules->warmups};
+	FOR_EACH_ENTRANT (entrant, race)
+		*entrant = (struct entrant){.verdict = STINT_OK,
+					    .fastest_ns = INT64_MAX,
+					    .cut_ns = STINT_UNKNOWN,
+					    .warmups_due = rules->warmups};
 	return 0;
 }
 
@@ -76,8 +79,8 @@ static void reconsider(struct race *race, struct entrant *changed)
 	}
 	race->leader = NULL;
 	race->epoch++;
-	FOR_EACH_ENTRANT(entrant, race)
-	challenge(race, entrant);
+	FOR_EACH_ENTRANT (entrant, race)
+		challenge(race, entrant);
 }
 
 static uint64_t doubled(uint64_t ns, uint32_t times)
@@ -99,6 +102,8 @@ static uint64_t cutoff(const struct race *race, const struct entrant *entrant)
 
 	if (entrant->finished)
 		return doubled(2 * MAX(bar, entrant->latest_ns) + cold, entrant->setbacks);
+	if (entrant->reprieve_ns)
+		return entrant->reprieve_ns;
 	if (!race->leader)
 		return doubled(race->scouting_ns + 4 * entrant->entry_ns, 2 * entrant->scoutings);
 	return doubled(room + (standing_allowed_for_cold(race, entrant->granted_ns) ? SLACK : cold),
@@ -224,8 +229,10 @@ static int record(struct race *race, struct entrant *entrant, struct attempt *at
 	entrant->spent_ns += attempt->cost_ns;
 	if (lap->cut && !entrant->finished)
 		return record_unfinished(race, entrant, lap);
-	if (!entrant->finished)
+	if (!entrant->finished) {
 		entrant->lap_count = 0;
+		entrant->judged = 0;
+	}
 	entrant->finished = true;
 	entrant->setbacks = lap->cut ? entrant->setbacks + 1 : 0;
 	entrant->stalled = entrant->setbacks >= STALLS_MAX;
@@ -266,6 +273,7 @@ static int run_once(struct race *race, struct entrant *entrant, bool *ret_cut)
 	}
 	r = track->run(track->data, (size_t)(entrant - race->entrants), limit_ns, &attempt);
 	*ret_cut = attempt.lap.cut;
+	entrant->reprieve_ns = 0;
 	if (attempt.lap.cut) {
 		attempt.lap.time_ns = attempt.lap.wall_ns = (int64_t)limit_ns;
 		entrant->cut_ns = MAX(entrant->cut_ns, (int64_t)limit_ns);
@@ -315,8 +323,7 @@ static size_t call_up(struct race *race, size_t *order)
 	size_t count = 0;
 	bool rivals = false;
 
-	FOR_EACH_ENTRANT(entrant, race)
-	{
+	FOR_EACH_ENTRANT (entrant, race) {
 		entrant->wanted = wants_run(race, entrant);
 		rivals |= entrant->wanted && entrant->finished && !entrant->far_behind;
 	}
@@ -326,6 +333,37 @@ static size_t call_up(struct race *race, size_t *order)
 		if (race->entrants[i].wanted)
 			order[count++] = i;
 	race->settled = race->count - count;
+	return count;
+}
+
+static bool is_hopeful(const struct entrant *entrant)
+{
+	return is_in(entrant) && !entrant->finished;
+}
+
+/*
+ * Only running on tells a cold start from a hang. So when a race has taken long, those that never
+ * finished get one more try, if that can be twice their longest. Gives how many there are.
+ */
+static size_t reprieve(struct race *race, size_t *order)
+{
+	uint64_t spent_ns = 0, limit_ns;
+	size_t hopefuls = 0, count = 0;
+
+	if (!race->may_reprieve || race->stopped)
+		return 0;
+	race->may_reprieve = false;
+	FOR_EACH_ENTRANT (entrant, race) {
+		hopefuls += is_hopeful(entrant);
+		spent_ns += entrant->finished ? entrant->spent_ns : 0;
+	}
+	limit_ns = spent_ns / REPRIEVE_PART / MAX(hopefuls, 1);
+	FOR_EACH_ENTRANT (entrant, race)
+		if (is_hopeful(entrant) && limit_ns / 2 >= (uint64_t)entrant->cut_ns) {
+			entrant->reprieve_ns = limit_ns;
+			entrant->wanted = true;
+			order[count++] = (size_t)(entrant - race->entrants);
+		}
 	return count;
 }
 
@@ -364,7 +402,8 @@ static int run_in_rounds(struct race *race)
 				   (unsigned short)(seed >> 48)};
 	int r = order ? 0 : error_no_memory();
 
-	for (size_t count; r >= 0 && (count = call_up(race, order)) > 0; race->round++) {
+	for (size_t count; r >= 0 && (count = call_up(race, order) ?: reprieve(race, order)) > 0;
+	     race->round++) {
 		if (race->round > 0 || count > ORDERED_MAX)
 			shuffle(order, count, state);
 		r = run_round(race, order, count);
@@ -393,11 +432,11 @@ static int run_in_blocks(struct race *race)
 
 	for (bool again = true; again;) {
 		again = false;
-		FOR_EACH_ENTRANT(entrant, race)
-		if (r >= 0 && entrant->form.counted == 0 && wants_run(race, entrant)) {
-			r = run_block(race, entrant);
-			again = true;
-		}
+		FOR_EACH_ENTRANT (entrant, race)
+			if (r >= 0 && entrant->form.counted == 0 && wants_run(race, entrant)) {
+				r = run_block(race, entrant);
+				again = true;
+			}
 	}
 	return r;
 }
@@ -406,8 +445,7 @@ uint64_t race_runs_left(const struct race *race)
 {
 	uint64_t needed = 0, allowed = 0, laps = 0, spent_ns = 0;
 
-	FOR_EACH_ENTRANT(entrant, race)
-	{
+	FOR_EACH_ENTRANT (entrant, race) {
 		if (!is_in(entrant) || entrant->standing == STINT_CUT_OFF)
 			continue;
 		if (!entrant->far_behind || race->rules.no_cutoff || race->rules.min_runs)
@@ -426,16 +464,15 @@ int race_run(struct race *race)
 {
 	int r = race->rules.in_blocks ? run_in_blocks(race) : run_in_rounds(race);
 
-	FOR_EACH_ENTRANT(entrant, race)
-	{
+	FOR_EACH_ENTRANT (entrant, race) {
 		const int left = pass_gate(race, entrant, false);
 
 		r = r < 0 ? r : left;
 		if (r >= 0 && (r = entrant_sum_up(race, entrant)) >= 0)
 			reconsider(race, entrant);
 	}
-	FOR_EACH_ENTRANT(entrant, race)
-	if (r >= 0)
-		standing_conclude(race, entrant);
+	FOR_EACH_ENTRANT (entrant, race)
+		if (r >= 0)
+			standing_conclude(race, entrant);
 	return r;
 }

@@ -91,7 +91,8 @@ struct entrant {
 	int64_t fastest_ns; /* the least that any finished run can have needed */
 	uint64_t latest_ns; /* the wall time of the last of them */
 	int64_t cut_ns;
-	int64_t granted_ns; /* the longest of its cuts, less what others and the disk took */
+	int64_t granted_ns;   /* the longest of its cuts, less what others and the disk took */
+	uint64_t reprieve_ns; /* the limit of its last try, until that is made */
 	uint64_t spent_ns, spent_disturbed_ns, spent_beyond_ns, entry_ns;
 	uint32_t warmups_due;
 	uint32_t scoutings; /* cuts while there was no leader */
@@ -114,6 +115,7 @@ struct race {
 	uint64_t chill;       /* counts the attempts that chilled */
 	uint64_t epoch;       /* counts the changes of the leader, and of its form */
 	size_t settled;
+	bool may_reprieve; /* the caller has named no time for a cold start */
 	bool stopped;
 };
 

@@ -47,12 +47,13 @@ struct recall {
 
 static int unpack_request(const stint_invoker *invoker, struct request **ret)
 {
-	AUTO_MESSAGE struct message copy = {.fd_count = STREAMS};
+	AUTO_MESSAGE struct message copy = {0};
 
 	if (invoker->options.kind == STINT_WORKER_NONE)
 		return 0;
-	for (size_t i = 0; i < STREAMS; i++)
-		copy.fds[i] = fcntl(invoker->request.fds[i], F_DUPFD_CLOEXEC, STREAMS);
+	for (; copy.fd_count < STREAMS; copy.fd_count++)
+		copy.fds[copy.fd_count] =
+			fcntl(invoker->request.fds[copy.fd_count], F_DUPFD_CLOEXEC, STREAMS);
 	buffer_put(&copy.body, invoker->request.body.data, invoker->request.body.size);
 	return buffer_check(&copy.body) ?: request_unpack(&copy, ret);
 }

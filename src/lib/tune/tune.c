@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "lib/invoke/invoker.h"
+#include "lib/sized.h"
 #include "lib/tune/tuning.h"
 
 #define DEFAULT_TIMEOUT (60 * STINT_SEC)
@@ -82,9 +83,10 @@ static bool tell_progress(void *data, size_t settled)
 
 static int import_options(const struct stint_tune_options *theirs, struct stint_tune_options *ret)
 {
-	if (theirs && theirs->size < sizeof *theirs)
-		return error_set(EINVAL,
-				 "initialise the options with STINT_INIT(stint_tune_options)");
+	int r = theirs ? sized_check_input(theirs, stint_tune_options) : 0;
+
+	if (r < 0)
+		return r;
 	*ret = theirs ? *theirs : (struct stint_tune_options){0};
 	if (ret->clock > STINT_CLOCK_STATED)
 		return error_set(EINVAL, "the clock is not one of enum stint_clock");
@@ -129,16 +131,18 @@ static int import_candidates(const struct stint_candidate *theirs, struct tuning
 	if (!tuning->candidates || !tuning->names)
 		return error_no_memory();
 	for (size_t i = 0; i < tuning->count; i++) {
+		const struct stint_candidate *given =
+			(const void *)((const char *)theirs + i * theirs->size);
 		struct stint_candidate *candidate = &tuning->candidates[i];
+		int r = sized_check_input(given, stint_candidate);
 
-		if (theirs->size >= sizeof *theirs)
-			memcpy(candidate, (const char *)theirs + i * theirs->size,
-			       sizeof *candidate);
-		if (candidate->size < sizeof *candidate || !candidate->name || !*candidate->name)
-			return error_set(
+		if (r >= 0 && (!given->name || !*given->name))
+			r = error_set(
 				EINVAL,
-				"initialise candidate %zu with STINT_INIT(stint_candidate, .name = ...)",
-				i);
+				"it has no name: initialise it with STINT_INIT(stint_candidate, .name = ...)");
+		if (r < 0)
+			return error_wrap(r, "candidate %zu", i);
+		*candidate = *given;
 		tuning->names[i] = candidate->name;
 		candidate->function = candidate->function ?: candidate->name;
 		if (!candidate->input) {
@@ -197,10 +201,8 @@ int stint_tune(stint_invoker *invoker, const struct stint_candidate *candidates,
 {
 	struct tuning tuning = {.invoker = invoker, .count = count};
 	struct stint_ranking made = {0};
-	int r = invoker_check(invoker);
+	int r = invoker_check(invoker) ?: sized_check_output(ranking, stint_ranking);
 
-	if (r >= 0 && (!ranking || ranking->size < sizeof *ranking))
-		r = error_set(EINVAL, "initialise the ranking with STINT_INIT(stint_ranking)");
 	if (r >= 0 && (r = import_options(options, &tuning.options)) >= 0 &&
 	    (r = import_candidates(candidates, &tuning)) >= 0 && (r = prepare_race(&tuning)) >= 0)
 		r = rank(&tuning, &made);

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/clock.h"
 
@@ -17,13 +18,25 @@ int stint_call_fd(const stint_call *call)
 	return call->fd;
 }
 
-/* Aligned as a worker's is. */
+void pages_prepare(void *start, size_t size)
+{
+	size_t skew;
+
+	if (size <= MAILBOX_KEPT)
+		return;
+	skew = (uintptr_t)start % (uintptr_t)getpagesize();
+	madvise((char *)start - skew, size + skew, MADV_POPULATE_WRITE);
+}
+
+/* Aligned as a worker's is. It doubles, since a function may add to its output piece by piece. */
 static bool grow_on_heap(stint_call *call, size_t size)
 {
-	const size_t alignment = 4 * KIB, capacity = roundup(MAX(size, 1), alignment);
+	const size_t alignment = 4 * KIB;
+	const size_t capacity = roundup(
+		MAX(MAX(size, 1), MIN(2 * call->heap_size, call->output_capacity)), alignment);
 	unsigned char *room;
 
-	if (call->output && size <= roundup(MAX(call->output_size, 1), alignment))
+	if (call->output && size <= call->heap_size)
 		return true;
 	room = aligned_alloc(alignment, capacity);
 	if (!room)
@@ -32,6 +45,7 @@ static bool grow_on_heap(stint_call *call, size_t size)
 		memcpy(room, call->output, call->output_size);
 	free(call->output);
 	call->output = room;
+	call->heap_size = capacity;
 	return true;
 }
 
@@ -44,8 +58,10 @@ void *stint_call_output(stint_call *call, size_t size)
 		return NULL;
 	}
 	/* Or a function that writes nothing would give the answer of the one before it. */
-	if (call->room != OUTPUT_SHARED && size > call->output_size)
+	if (call->room != OUTPUT_SHARED && size > call->output_size) {
+		pages_prepare(call->output + call->output_size, size - call->output_size);
 		memset(call->output + call->output_size, 0, size - call->output_size);
+	}
 	call->output_size = size;
 	return call->output;
 }

@@ -21,6 +21,7 @@ struct stint_call {
 	} room;
 	unsigned char *output;
 	size_t output_size, output_capacity;
+	size_t heap_size; /* what has been allocated, with OUTPUT_HEAP */
 
 	int64_t function_ns, stated_ns;
 	bool failed, retire;
@@ -31,6 +32,9 @@ struct stint_call {
 bool call_step(struct stint_call *call, const struct function *function, enum call_step step);
 
 unsigned function_traits(const struct function *function);
+
+/* Before a large write: gets the pages in one system call, and not by a fault for each. */
+void pages_prepare(void *start, size_t size);
 
 /* registry.c */
 
