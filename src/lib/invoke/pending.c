@@ -119,6 +119,7 @@ static int keep_arguments(stint_invoker *invoker, stint_pending *pending)
 	pending->input = malloc(invocation->input_size);
 	if (!pending->input)
 		return error_no_memory();
+	pages_prepare(pending->input, invocation->input_size);
 	invocation->input = memcpy(pending->input, invocation->input, invocation->input_size);
 	return 0;
 }

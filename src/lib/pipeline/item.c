@@ -55,6 +55,7 @@ int item_fill(struct item *item, const struct stint_input *input)
 	if (!item->input)
 		return error_no_memory();
 	item->input_size = input->data_size;
+	pages_prepare(item->input, input->data_size);
 	memcpy(item->input, input->data, input->data_size);
 	return 0;
 }
