@@ -22,12 +22,18 @@
  */
 #define OVERTAKEN_MAX 16
 
+/* Only so many at the head of the line listen for the bell, or each end would wake them all. */
+#define LISTENERS_MAX 16
+/* No box holds a core for less. */
+#define SHORTEST_TURN STINT_MSEC
+
 struct leases {
 	struct topology topology;
 	struct lease_table table;
 	struct lease_bell bell;
-	LIST_HEAD(, lease) waiting;
+	LIST_HEAD(, lease) waiting; /* the newest first */
 	size_t patient_holders;
+	uint64_t drains;
 	bool swept; /* since the last drain */
 };
 
@@ -37,8 +43,11 @@ struct lease {
 	enum lease_role role;
 	bool patient;
 
-	uint64_t ticket; /* while it waits */
+	/* While it waits. */
+	uint64_t ticket;
 	LIST_ENTRY(lease) link;
+	cpu_set_t candidates;
+	uint64_t drains, place, doze_ns; /* as of its last look */
 
 	cpu_set_t cpus, nodes;
 	bool shared_at_start;
@@ -94,6 +103,7 @@ int leases_fd(const struct leases *leases)
 void leases_drain(struct leases *leases)
 {
 	lease_bell_drain(&leases->bell);
+	leases->drains++;
 	leases->swept = false;
 }
 
@@ -297,25 +307,66 @@ static int take(struct lease *lease, const struct placement_core *chosen)
 	return 0;
 }
 
+static int start_waiting(struct lease *lease)
+{
+	const int r = lease_table_take_ticket(&lease->leases->table, &lease->ticket);
+
+	if (r < 0)
+		return r;
+	LIST_INSERT_HEAD(&lease->leases->waiting, lease, link);
+	for (size_t i = 0; i < lease->placement.core_count; i++)
+		CPU_SET(lease->placement.cores[i].id, &lease->candidates);
+	return 0;
+}
+
+/* Looks again before its turn can have come, and ever more seldom while the line stands still. */
+static int doze(struct lease *lease, uint64_t place)
+{
+	const uint64_t until_turn =
+		MIN(place, UINT32_MAX) * SHORTEST_TURN / lease->placement.core_count;
+
+	lease->doze_ns =
+		MIN(place == lease->place ? 2 * lease->doze_ns : MAX(until_turn, SHORTEST_TURN),
+		    LEASE_BELL_DELAY_MAX_NS);
+	lease->place = place;
+	return lease_bell_doze(&lease->leases->bell, lease->doze_ns);
+}
+
 static int wait_for(struct lease *lease, const struct placement_core *chosen)
 {
-	struct leases *leases = lease->leases;
+	struct lease_table *table = &lease->leases->table;
+	uint64_t place = UINT64_MAX; /* at most so many are ahead of it */
 	cpu_set_t wanted;
-	int r;
+	int r = lease->ticket ? 0 : start_waiting(lease);
 
-	if (lease->ticket == 0) {
-		r = lease_table_take_ticket(&leases->table, &lease->ticket);
-		if (r < 0)
-			return r;
-		LIST_INSERT_HEAD(&leases->waiting, lease, link);
-	}
+	if (r < 0)
+		return r;
+	lease->drains = lease->leases->drains;
 	set_of(lease, chosen, &wanted);
-	for (size_t i = 0; i < lease->placement.core_count; i++) {
-		int core = lease->placement.cores[i].id;
+	FOR_EACH_CPU (core, &lease->candidates) {
+		const uint64_t first =
+			lease_table_reserve(table, core, lease->ticket, CPU_ISSET(core, &wanted));
 
-		lease_table_reserve(&leases->table, core, lease->ticket, CPU_ISSET(core, &wanted));
+		place = MIN(place, lease->ticket - first);
 	}
-	return lease_bell_listen(&leases->bell);
+	return place < LISTENERS_MAX ? leases_listen(lease->leases) : doze(lease, place);
+}
+
+/* One that has just reserved all of its cores, and has set the bell. */
+static bool is_behind_own_waiter(const struct lease *lease)
+{
+	const struct lease *older = lease;
+
+	while (lease->ticket != 0 && (older = LIST_NEXT(older, link)))
+		if (older->drains == lease->leases->drains &&
+		    CPU_EQUAL(&older->candidates, &lease->candidates))
+			return true;
+	return false;
+}
+
+static int busy(void)
+{
+	return error_set(EAGAIN, "the cores are busy");
 }
 
 static void stop_waiting(struct lease *lease)
@@ -339,18 +390,20 @@ int lease_try(struct lease *lease)
 {
 	bool reserved = false;
 
+	if (is_behind_own_waiter(lease)) {
+		lease->drains = lease->leases->drains;
+		return busy();
+	}
 	while (lease->held_count == 0) {
 		const struct placement_core *chosen = choose_among_living(lease);
 		int r;
 
 		if (awaits_sibling(lease, chosen))
-			return (r = leases_listen(lease->leases)) < 0
-				       ? r
-				       : error_set(EAGAIN, "the cores are busy");
+			return (r = leases_listen(lease->leases)) < 0 ? r : busy();
 		if (lease->role == LEASE_SHARER || all_idle(lease, chosen)) {
 			r = take(lease, chosen);
 		} else if (reserved) {
-			return error_set(EAGAIN, "the cores are busy");
+			return busy();
 		} else {
 			/* Then look again: who left before the reservation stood rang no bell. */
 			r = wait_for(lease, chosen);

@@ -181,19 +181,20 @@ struct lease_reservation lease_table_reservation(const struct lease_table *table
 }
 
 /* Two waiters may mix their fields here. That only steers choices, and the next renewal ends it. */
-void lease_table_reserve(struct lease_table *table, int core, uint64_t ticket, bool draining)
+uint64_t lease_table_reserve(struct lease_table *table, int core, uint64_t ticket, bool draining)
 {
 	struct lease_row *row = &table->file->rows[core];
 	uint64_t standing = row->ticket;
 
 	do {
 		if (standing < ticket && lease_table_reservation(table, core).ticket != 0)
-			return;
+			return standing;
 		row->renewed = clock_now();
 	} while (!atomic_compare_exchange_weak(&row->ticket, &standing, ticket));
 	if (standing != ticket)
 		row->overtaken = 0;
 	row->draining = draining;
+	return ticket;
 }
 
 void lease_table_overtake(struct lease_table *table, int core)

@@ -55,6 +55,6 @@ void lease_table_sweep_ticket(struct lease_table *table, uint64_t ticket);
 
 /* All zeros if there is none, or if it has lapsed. */
 struct lease_reservation lease_table_reservation(const struct lease_table *table, int core);
-/* Makes or renews a reservation, unless an older one stands. */
-void lease_table_reserve(struct lease_table *table, int core, uint64_t ticket, bool draining);
+/* Makes or renews a reservation, unless an older one stands. Gives the ticket that has it. */
+uint64_t lease_table_reserve(struct lease_table *table, int core, uint64_t ticket, bool draining);
 void lease_table_overtake(struct lease_table *table, int core);

@@ -3,11 +3,13 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/rundir.h"
 #include "machine.h"
 #include "supervisor/lease.h"
@@ -79,6 +81,20 @@ static bool await(struct leases *leases, struct lease *lease)
 	       readable(leases_fd(leases), PATIENCE_MS))
 		leases_drain(leases);
 	return r == 0;
+}
+
+/* Of inotify, in this process. */
+static int watch_count(void)
+{
+	char path[32], text[1024];
+	int count = 0;
+
+	for (int fd = 0; fd < 256; fd++) {
+		snprintf(path, sizeof path, "/proc/self/fdinfo/%d", fd);
+		count += io_read_text_at(AT_FDCWD, path, text, sizeof text) >= 0 &&
+			 strstr(text, "inotify wd:");
+	}
+	return count;
 }
 
 static pid_t fork_child(void)
@@ -184,6 +200,44 @@ UNIT_TEST(small_owners_do_not_overtake_a_large_one)
 	assert_true(await(two, large));
 	end(large);
 	assert_true(await(one, small));
+}
+
+UNIT_TEST(only_the_head_of_a_long_line_hears_the_bell)
+{
+	struct lease *owner = held(one, CORES(3)), *line[20], *last;
+
+	for (size_t i = 0; i < LENGTH(line); i++)
+		line[i] = waiting(one, CORES(3));
+	last = waiting(two, CORES(3));
+	assert_int_equal(watch_count(), 1);
+	end(owner);
+	for (size_t i = 0; i < LENGTH(line); i++) {
+		assert_true(await(one, line[i]));
+		if (i + 1 < LENGTH(line))
+			assert_int_equal(lease_try(line[i + 1]), -EAGAIN);
+		leases_drain(two);
+		assert_int_equal(lease_try(last), -EAGAIN);
+		end(line[i]);
+	}
+	assert_int_equal(watch_count(), 2);
+	assert_true(await(two, last));
+	leases_drain(one);
+	leases_drain(one);
+	assert_int_equal(watch_count(), 1);
+}
+
+UNIT_TEST(a_waiter_behind_one_that_is_no_longer_tried_is_woken)
+{
+	struct lease *younger;
+
+	held(two, CORES(3));
+	waiting(one, CORES(3));
+	younger = waiting(one, CORES(3));
+	for (int i = 0; i < 2; i++) {
+		assert_true(readable(leases_fd(one), PATIENCE_MS));
+		leases_drain(one);
+		assert_int_equal(lease_try(younger), -EAGAIN);
+	}
 }
 
 UNIT_TEST(a_waiter_delays_only_those_that_want_its_cores)
@@ -364,6 +418,8 @@ int main(void)
 		LEASE_TEST(a_lease_takes_both_threads_of_its_core),
 		LEASE_TEST(an_owner_waits_for_default_boxes_in_its_own_process_too),
 		LEASE_TEST(small_owners_do_not_overtake_a_large_one),
+		LEASE_TEST(only_the_head_of_a_long_line_hears_the_bell),
+		LEASE_TEST(a_waiter_behind_one_that_is_no_longer_tried_is_woken),
 		LEASE_TEST(a_waiter_delays_only_those_that_want_its_cores),
 		LEASE_TEST(default_boxes_keep_off_the_cores_that_are_awaited),
 		LEASE_TEST(an_endless_relay_of_default_boxes_does_not_starve_an_owner),
