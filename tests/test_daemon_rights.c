@@ -61,6 +61,13 @@ TEST(no_option_reads_what_the_tenant_cannot)
 	}
 }
 
+TEST(a_file_that_keeps_a_workdir_from_being_copied_is_named)
+{
+	daemon_start("");
+	shell_ok("mkdir -p dir/a/b && touch dir/a/b/closed && chmod 600 dir/a/b/closed");
+	expect_refused_as(ADA, "--workdir dir", "/dir/a/b/closed: Permission denied");
+}
+
 TEST(no_option_writes_what_the_tenant_cannot)
 {
 	static const char *const attempts[] = {

@@ -189,6 +189,13 @@ TEST(root_replaces_the_system)
 	shell_ok("find root | cmp - before");
 }
 
+TEST(a_root_does_not_show_its_tmp)
+{
+	expect_equal(shell_ok("d=$(mktemp -d /tmp/stint-root.XXXXXX) && cd $d && cp /bin/pwd . && "
+			      "chmod 755 . && $STINT run --root / ./pwd; s=$?; rm -r $d; exit $s"),
+		     "/tmp\n");
+}
+
 TEST(chdir_names_a_directory_of_the_box)
 {
 	expect_equal(box_ok("--chdir /usr pwd"), "/usr\n");

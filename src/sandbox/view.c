@@ -38,17 +38,27 @@ int view_add(struct view *view, enum share_kind kind, const char *source, const 
 	return append(view, share);
 }
 
+/* Whether the box has its own at this place, or none, in place of what the tree at `top` has. */
+static bool is_left_out(const char *top, const char *place)
+{
+	static const char *const private[] = {"/dev", "/proc", "/tmp", NULL};
+
+	FOR_EACH_STRING (directory, private)
+		if (path_beneath(place, *directory))
+			return true;
+	return path_beneath(place, "/sys") && !streq(top, "/");
+}
+
 static int add_top_entry(struct view *view, enum share_kind kind, const char *top, const char *name)
 {
-	static const char *const private[] = {".", "..", "dev", "proc", "tmp", NULL};
 	char source[PATH_MAX], place[PATH_MAX], target[PATH_MAX];
 	ssize_t length;
 	int r;
 
-	if (strv_contains(private, name) || (streq(name, "sys") && !streq(top, "/")))
-		return 0;
 	if ((r = path_join(top, name, source)) < 0 || (r = path_join("/", name, place)) < 0)
 		return r;
+	if (streq(place, "/") || is_left_out(top, place))
+		return 0;
 	length = readlink(source, target, sizeof target - 1);
 	if (length > 0) {
 		target[length] = '\0';
@@ -144,7 +154,7 @@ static int add_cwd(struct view *view, bool show, struct view_caller caller)
 	if (place_is_a_source_tree(view->cwd) &&
 	    view_origin(view, view->cwd, path) == ORIGIN_SYSTEM)
 		r = view_add(view, SHARE_BLANK, view->cwd, view->cwd);
-	if (r >= 0 && show && view_origin(view, view->cwd, path) == ORIGIN_NONE &&
+	if (r >= 0 && show && !view->root && view_origin(view, view->cwd, path) == ORIGIN_NONE &&
 	    (r = place_is_a_project(view->cwd, caller.home)) > 0)
 		r = view_add(view, SHARE_DEFAULT, view->cwd, view->cwd);
 	if (r < 0 || !caller.pwd || *caller.pwd != '/' || streq(caller.pwd, view->cwd) ||
@@ -181,7 +191,9 @@ enum origin view_origin(const struct view *view, const char *place, char source[
 	if (best && join_rest(best->source, path_beneath(place, best->place), source))
 		return best->kind == SHARE_SYSTEM && !view->root ? ORIGIN_SYSTEM : ORIGIN_SHARE;
 	if (view->root)
-		return join_rest(view->root, place, source) ? ORIGIN_SHARE : ORIGIN_NONE;
+		return !is_left_out(view->root, place) && join_rest(view->root, place, source)
+			       ? ORIGIN_SHARE
+			       : ORIGIN_NONE;
 	snprintf(source, PATH_MAX, "%s", place);
 	return !view->sandboxed || system_shows(place, view->net) ? ORIGIN_SYSTEM : ORIGIN_NONE;
 }

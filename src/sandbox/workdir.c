@@ -14,6 +14,7 @@ struct copying {
 	const struct view *view;
 	const struct identity *identity;
 	size_t entries_left;
+	struct buffer path; /* of the entry, on the host; for messages */
 };
 
 static bool is_hidden(const struct view *view, const struct stat *status)
@@ -23,6 +24,12 @@ static bool is_hidden(const struct view *view, const struct stat *status)
 		    io_same_file(&view->shares[i].status, status))
 			return true;
 	return false;
+}
+
+static int fail(const struct copying *copying)
+{
+	return error_errno("cannot copy %.*s", (int)copying->path.size,
+			   (char *)copying->path.data ?: "");
 }
 
 static int copy_link(int from, int to, const char *name)
@@ -63,20 +70,25 @@ static int copy_directory(struct copying *copying, int from, const char *name, i
 {
 	AUTO_CLOSE int in = openat(from, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	AUTO_CLOSE int out = -1;
+	const size_t length = copying->path.size;
 	const struct dirent *entry;
 	DIR *entries;
 	int r = 0;
 
 	if (in < 0 || mkdirat(to, new_name, 0755) < 0 ||
 	    (out = openat(to, new_name, O_PATH | O_CLOEXEC)) < 0 || !(entries = fdopendir(in)))
-		return error_errno("cannot copy %s", name);
+		return fail(copying);
 	fd_take(&in);
-	while (r >= 0 && (errno = 0, entry = readdir(entries)))
-		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
-			r = copy_entry(copying, dirfd(entries), entry->d_name, out, entry->d_name,
-				       depth + 1);
+	while (r >= 0 && (errno = 0, entry = readdir(entries))) {
+		if (streq(entry->d_name, ".") || streq(entry->d_name, ".."))
+			continue;
+		buffer_printf(&copying->path, "/%s", entry->d_name);
+		r = copy_entry(copying, dirfd(entries), entry->d_name, out, entry->d_name,
+			       depth + 1);
+		copying->path.size = length;
+	}
 	if (r >= 0 && errno)
-		r = error_errno("cannot read %s", name);
+		r = fail(copying);
 	closedir(entries);
 	return r;
 }
@@ -89,10 +101,9 @@ static int copy_entry(struct copying *copying, int from, const char *name, int t
 	int r;
 
 	if (depth > DEPTH_MAX || copying->entries_left-- == 0)
-		return error_set(E2BIG, "it is past the limit of %d entries or %d levels",
-				 ENTRIES_MAX, DEPTH_MAX);
+		return -E2BIG;
 	if (fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return error_errno("cannot examine %s", name);
+		return fail(copying);
 	if (depth > 0 && is_hidden(copying->view, &status))
 		return 0;
 	if (S_ISDIR(status.st_mode)) {
@@ -107,22 +118,29 @@ static int copy_entry(struct copying *copying, int from, const char *name, int t
 		return 0;
 	}
 	if (r < 0 || hand_over(copying->identity, to, new_name, &status) < 0)
-		return error_errno("cannot copy %s", name);
+		return fail(copying);
 	return 0;
 }
 
 int workdir_copy(const struct view *view, const struct share *share,
 		 const struct identity *identity, int tree, int scratch)
 {
-	struct copying copying = {view, identity, ENTRIES_MAX};
-	int r = copy_entry(&copying, tree, ".", scratch, SCRATCH_WORK, 0);
+	struct copying copying = {view, identity, ENTRIES_MAX, {0}};
+	int r;
 
+	buffer_printf(&copying.path, "%s", share->source);
+	r = copy_entry(&copying, tree, ".", scratch, SCRATCH_WORK, 0);
+	buffer_free(&copying.path);
 	if (r == -ENOSPC)
 		return error_set(ENOSPC,
 				 "--workdir: %s does not fit the box's scratch space; raise --disk",
 				 share->source);
+	if (r == -E2BIG)
+		return error_set(E2BIG,
+				 "--workdir: %s is past the limit of %d entries or %d levels",
+				 share->source, ENTRIES_MAX, DEPTH_MAX);
 	if (r < 0)
-		return error_wrap(r, "--workdir: %s", share->source);
+		return error_wrap(r, "--workdir");
 	r = openat(scratch, SCRATCH_WORK, O_PATH | O_CLOEXEC);
 	return r < 0 ? error_errno("cannot open the copy of %s", share->source) : r;
 }
