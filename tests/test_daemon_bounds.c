@@ -80,6 +80,60 @@ TEST(init_and_the_recorder_keep_to_the_tenants_core_and_cgroup)
 				file_text(format("/proc/%d/cgroup", daemon)));
 }
 
+/* Its view lies in none of the host's directories, so its boxes can be prepared. */
+static struct run *plain_start(uid_t tenant)
+{
+	return shell_start("cd / && exec %s $STINT run --cores 1 $PAYLOAD wait", as(tenant));
+}
+
+static struct run *plain_holder(uid_t tenant)
+{
+	struct run *run = plain_start(tenant);
+
+	await_output(run, "ready");
+	return run;
+}
+
+TEST(no_box_is_prepared_on_the_core_of_another_tenants_job)
+{
+	struct run *daemon =
+		daemon_start_from(format("taskset -c %d $BUILD/bin/stintd", last_cpu()), "");
+	struct run *second, *stranger;
+	pid_t init;
+
+	terminate(plain_holder(ADA));
+	WAIT_UNTIL(!child_of(daemon->pid, 0));
+	second = plain_holder(ADA);
+	init = init_of(daemon);
+	stranger = plain_start(BEN);
+	WAIT_UNTIL(job_count(BEN) == 1);
+	terminate(second);
+	await_output(stranger, "ready");
+	/* The next boxes would have been begun before the last was collected. */
+	WAIT_UNTIL(!file_exists(format("/proc/%d", init)));
+	assert_int_equal(child_of(daemon->pid, 1), 0);
+	terminate(stranger);
+	terminate(plain_holder(ADA));
+	WAIT_UNTIL(child_of(daemon->pid, 1));
+}
+
+/* Freeing a large one takes its last holder seconds. */
+TEST(a_scratch_space_does_not_pass_through_the_daemon)
+{
+	struct run *daemon = daemon_start(""), *job;
+
+	shell_ok("mkdir dir");
+	job = box_start_as(
+		ADA, "--workdir dir --collect kept sh -c 'echo ready | tee kept; exec sleep 600'");
+	await_output(job, "ready");
+	signal_descendant(daemon->pid, SIGSTOP);
+	signal_descendant(deepest_descendant(init_of(daemon)), SIGTERM);
+	WAIT_UNTIL(shell("cat /proc/%d/fd/*/work/kept", job->pid)->status == 0);
+	signal_descendant(daemon->pid, SIGCONT);
+	finish(job);
+	expect_equal(file_text("kept"), "ready\n");
+}
+
 TEST(interactors_do_not_keep_a_core_from_draining)
 {
 	need_job_cores();

@@ -22,7 +22,7 @@ static void answer(const struct booking *booking, const struct run *run,
 	strv_free(&report->command);
 	buffer_put(&body, &run->clues, sizeof run->clues);
 	report_pack(report, &body);
-	line_answer(booking->line, SERVICE_REPORT, &body, run->scratch);
+	line_answer(booking->line, SERVICE_REPORT, &body);
 }
 
 static void on_done(void *data, const struct run *run, int result, struct stint_report *report)
@@ -192,6 +192,8 @@ void booking_launch(struct booking *booking)
 	    (r = plan_limits(booking->request, &run->estate->yard, &run->plan)) < 0 ||
 	    (r = launch_run(run)) < 0)
 		run_finish(run, r);
+	else
+		chores_hasten(booking->tenant->daemon);
 }
 
 void booking_cancel(struct booking *booking)

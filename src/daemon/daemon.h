@@ -136,6 +136,9 @@ struct daemon {
 	size_t condemned_count;
 	struct buffer undertakers; /* pids */
 
+	TAILQ_HEAD(, run) spent; /* answered, and not yet cleared away */
+	uint64_t chores_ns;      /* when that is due, if there are any */
+
 	bool must_arbitrate, awaits_deaths;
 	bool contended;    /* a job waits for what is not its own tenant's */
 	cpu_set_t awaited; /* the cores that are draining for jobs that wait */
@@ -171,7 +174,7 @@ void lines_accept(void *data);
 bool line_tell(const struct line *line, enum service_message type, uint64_t value,
 	       bool unless_unread);
 /* Each ends the line's question, and leaves the line there. The second sends the current error. */
-void line_answer(struct line *line, enum service_message type, const struct buffer *body, int fd);
+void line_answer(struct line *line, enum service_message type, const struct buffer *body);
 void line_refuse(struct line *line, int error);
 /* Closes the lines that have been silent too long, or all that have no booking. */
 void lines_tidy(struct tenant *tenant, bool all);
@@ -215,6 +218,15 @@ void grants_expire(struct tenant *tenant, bool all);
 /* Moves the daemon off the jobs' cores, or if there is no other, to these. Gives whether there is.
  */
 bool grants_keep_off(struct daemon *daemon, const cpu_set_t *last_resort);
+
+/* chores.c */
+
+/* As an estate's retire_later. */
+void chores_add(struct run *run, void *tenant);
+/* When a job has just been launched, and so waits for nothing. */
+void chores_hasten(struct daemon *daemon);
+/* Does one, if they are due. Gives when to call it again. */
+uint64_t chores_do(struct daemon *daemon);
 
 /* arbiter.c */
 

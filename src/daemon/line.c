@@ -63,11 +63,11 @@ void line_refuse(struct line *line, int error)
 	await_departure(line);
 }
 
-void line_answer(struct line *line, enum service_message type, const struct buffer *body, int fd)
+void line_answer(struct line *line, enum service_message type, const struct buffer *body)
 {
 	int r = buffer_check(body);
 
-	if (r < 0 || (r = channel_send(line->source.fd, type, body->data, body->size, &fd, 1)) < 0)
+	if (r < 0 || (r = channel_send(line->source.fd, type, body->data, body->size, NULL, 0)) < 0)
 		line_refuse(line, r);
 	else
 		await_departure(line);
@@ -124,7 +124,7 @@ static int take_question(struct line *line, enum service_message type)
 	else if (type == SERVICE_CANCEL)
 		status_cancel(line, &question);
 	else if (type == SERVICE_ABILITIES)
-		line_answer(line, type, &line->tenant->daemon->abilities, -1);
+		line_answer(line, type, &line->tenant->daemon->abilities);
 	else
 		return error_set(EPROTO, "stintd has no question of type %u", type);
 	return 0;

@@ -271,11 +271,11 @@ static bool tick(struct daemon *daemon, bool last)
 
 static int serve(struct daemon *daemon)
 {
-	uint64_t next_tick = NEVER;
+	uint64_t next_tick = NEVER, next_chore = NEVER;
 	int r = 0;
 
-	while (r >= 0 && (!daemon->draining || has_jobs(daemon))) {
-		r = loop_step(daemon->yard.loop, next_tick);
+	while (r >= 0 && (!daemon->draining || next_chore != NEVER || has_jobs(daemon))) {
+		r = loop_step(daemon->yard.loop, MIN(next_tick, next_chore));
 		if (next_tick == NEVER)
 			next_tick = clock_now() + TICK;
 		else if (clock_now() >= next_tick)
@@ -283,6 +283,7 @@ static int serve(struct daemon *daemon)
 				tick(daemon, false) || daemon->deaf ? clock_now() + TICK : NEVER;
 		if (daemon->must_arbitrate)
 			arbiter_run(daemon);
+		next_chore = chores_do(daemon);
 	}
 	return r;
 }
@@ -309,6 +310,7 @@ static int run(struct service *service)
 	struct kept_error failure = {0};
 	int r = daemon->yard.loop = loop_new();
 
+	TAILQ_INIT(&daemon->spent);
 	daemon->listener = (struct source){-1, lines_accept, daemon};
 	if (r >= 0 && (r = take_signals(service)) >= 0 && (r = open_daemon(daemon)) >= 0 &&
 	    (r = daemon->listener.fd =

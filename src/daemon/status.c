@@ -108,7 +108,7 @@ void status_answer(struct line *line)
 		}
 	json_end(&json, ']');
 	json_end(&json, '}');
-	line_answer(line, SERVICE_STATUS, &json, -1);
+	line_answer(line, SERVICE_STATUS, &json);
 }
 
 static struct booking *find_in(const struct bookings *jobs, uint64_t number)
@@ -138,7 +138,7 @@ void status_cancel(struct line *line, struct reader *question)
 		return;
 	}
 	booking_cancel(booking);
-	line_answer(line, SERVICE_CANCEL, &(struct buffer){0}, -1);
+	line_answer(line, SERVICE_CANCEL, &(struct buffer){0});
 }
 
 void status_audit(const struct booking *booking, int result, const struct stint_report *report)

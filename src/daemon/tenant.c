@@ -28,7 +28,10 @@ struct tenant *tenant_new(struct daemon *daemon, uid_t uid)
 	daemon->tenant_count++;
 	tenant->daemon = daemon;
 	tenant->uid = uid;
-	tenant->estate = (struct estate){.yard = daemon->yard, .workshop = &daemon->workshop};
+	tenant->estate = (struct estate){.yard = daemon->yard,
+					 .workshop = &daemon->workshop,
+					 .retire_later = chores_add,
+					 .data = tenant};
 	TAILQ_INIT(&tenant->queue);
 	TAILQ_INIT(&tenant->running);
 	LIST_INSERT_HEAD(&daemon->tenants, tenant, link);

@@ -5,15 +5,13 @@
 #include "model/service.h"
 #include "supervisor/run.h"
 
-static void take_report(struct run *run, struct message *message)
+static void take_report(struct run *run, const struct message *message)
 {
 	struct reader from = reader_of(&message->body);
 	struct stint_report report;
 	int r;
 
 	reader_copy(&from, &run->clues, sizeof run->clues);
-	if (run->scratch < 0)
-		run->scratch = fd_take(&message->fds[0]);
 	r = report_unpack(&from, &report);
 	if (r < 0) {
 		run_finish(run, r);

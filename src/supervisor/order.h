@@ -1,7 +1,7 @@
 /*
  * A planned run on its way to stintd, and its report on the way back. The client has resolved
  * every path. After the order it sends a BOX_LAUNCH with its descriptors, and later any BOX_SIGNAL:
- * the box's init reads those.
+ * the box's init reads those. A scratch space that it asked for comes from init too, in a BOX_DONE.
  */
 #pragma once
 

@@ -106,7 +106,7 @@ const char *as(uid_t tenant)
 struct run *box_start_as(uid_t tenant, const char *arguments)
 {
 	static unsigned serial;
-	const char *report = format("%s/.report-%u", getenv("PWD"), serial++);
+	const char *report = format("%s/.tenant-report-%u", getenv("PWD"), serial++);
 	struct run *run =
 		shell_start("exec %s $STINT run --report %s %s", as(tenant), report, arguments);
 
