@@ -131,6 +131,14 @@ TEST(host_agrees_with_what_a_run_gets)
 		    streq(string(run, "enforced_by.time"), "bpf"));
 }
 
+TEST(libcgroup_writes_nothing_to_the_output)
+{
+	/* With an empty runtime directory it must be asked. */
+	shell_ok(
+		"STINT_BPF=off STINT_RUNTIME_DIR=$PWD/fresh CGROUP_LOGLEVEL=DEBUG $STINT host --json >host.json");
+	expect_true(json_is_object(json_file("host.json")));
+}
+
 TEST(host_gives_the_cause_of_what_is_missing)
 {
 	expect_contains(shell_ok("STINT_BPF=off $STINT host"), "Init enforces");

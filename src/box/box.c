@@ -43,7 +43,7 @@ static int offer_network(struct box *box, const struct blueprint *blueprint)
 	struct page *page = box->page;
 
 	page->recycles = yard->recycles && blueprint->view.sandboxed && !blueprint->view.net &&
-			 (blueprint->identity.own_uid || blueprint->identity.borrowed);
+			 identity_is_privileged(&blueprint->identity);
 	page->network = page->recycles && yard->used_count > 0
 				? yard->used_networks[--yard->used_count]
 				: (struct network){.namespace = -1};
@@ -115,6 +115,7 @@ void box_discard(struct box *box)
 	loop_remove(box->yard->loop, &box->channel);
 	fd_close(&box->channel.fd);
 	fd_close(&box->scratch);
+	fd_close(&box->frame.namespace);
 	if (box->empty)
 		remove_group(box);
 	/* Its tenant may have stopped it. */
@@ -124,7 +125,8 @@ void box_discard(struct box *box)
 	tear_down(box);
 }
 
-static int start_init(struct box *box, const struct blueprint *blueprint, const cpu_set_t *cpus)
+static int start_init(struct box *box, const struct blueprint *blueprint, const struct frame *frame,
+		      const cpu_set_t *cpus)
 {
 	const struct group *lodging = box->yard->lodging;
 	const int cgroup = lodging ? group_clone_fd(lodging) : -1;
@@ -135,6 +137,9 @@ static int start_init(struct box *box, const struct blueprint *blueprint, const 
 
 	if (r < 0)
 		return r;
+	box->page->framed =
+		frame && blueprint->view.sandboxed && identity_is_privileged(&blueprint->identity);
+	box->page->frame = box->page->framed ? *frame : FRAME_NONE;
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &before);
 	if (blueprint->view.sandboxed)
@@ -158,8 +163,8 @@ static int start_init(struct box *box, const struct blueprint *blueprint, const 
 	return loop_add(box->yard->loop, &box->channel, EPOLLIN);
 }
 
-int box_new(struct yard *yard, const struct blueprint *blueprint, const cpu_set_t *cpus,
-	    struct box **ret)
+int box_new(struct yard *yard, const struct blueprint *blueprint, const struct frame *frame,
+	    const cpu_set_t *cpus, struct box **ret)
 {
 	struct box *box = malloc(sizeof *box);
 	int r;
@@ -170,13 +175,14 @@ int box_new(struct yard *yard, const struct blueprint *blueprint, const cpu_set_
 			    .channel.fd = -1,
 			    .exit.fd = -1,
 			    .scratch = -1,
+			    .frame = FRAME_NONE,
 			    .of_tenant = blueprint->visit.active};
 	memset(box->group.fds, -1, sizeof box->group.fds);
 	yard->box_count++;
 	box->page = mmap(NULL, sizeof *box->page, PROT_READ | PROT_WRITE,
 			 MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	r = box->page == MAP_FAILED ? error_errno("cannot map memory for a box")
-				    : start_init(box, blueprint, cpus);
+				    : start_init(box, blueprint, frame, cpus);
 	if (r < 0)
 		box_discard(box);
 	else
@@ -223,6 +229,8 @@ int box_populate(struct box *box, const struct terms *terms, const struct buffer
 	box->page->first_cpus = *cpus;
 	box->page->slot = box->slot;
 	r = tell(box, BOX_POPULATE, filter->data, filter->size, box->group.fds, GROUP_FDS);
+	/* Each later init inherits, and must close, all that this process holds. */
+	group_hand_over(&box->group);
 	/* While init goes on. Only stint's own code runs in the cgroup before the launch. */
 	return r < 0 ? r : group_limit(cgroups, &box->group, &terms->limits);
 }
@@ -321,8 +329,11 @@ int box_collect(struct box *box)
 	if (r >= 0)
 		box->scratch = fd_take(&message.fds[DONE_SCRATCH]);
 	box->empty = r >= 0 && !box->page->error;
-	if (box->empty)
+	if (box->empty) {
 		take_back_network(box, &message.fds[DONE_NETWORK]);
+		box->frame =
+			(struct frame){fd_take(&message.fds[DONE_FRAME]), box->page->frame.made_ns};
+	}
 	/* No one may hear of the end while the program still runs. */
 	if (r == -EPIPE && !box->of_tenant) {
 		reap(&box->init);

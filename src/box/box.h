@@ -40,13 +40,18 @@ struct box {
 	struct source channel;
 	struct source exit;
 	bool empty;
-	bool of_tenant; /* whose processes can be stuck for as long as the tenant likes */
-	int scratch;    /* after box_collect, if the launch asked for it; else -1 */
+	bool of_tenant;     /* whose processes can be stuck for as long as the tenant likes */
+	int scratch;        /* after box_collect, if the launch asked for it; else -1 */
+	struct frame frame; /* after box_collect, if it had one */
 };
 
-/* Init then builds the sandbox while the caller goes on: on these CPUs, unless there are none. */
-int box_new(struct yard *yard, const struct blueprint *blueprint, const cpu_set_t *cpus,
-	    struct box **ret);
+/*
+ * Init then builds the sandbox while the caller goes on: on these CPUs, unless there are none.
+ * With a frame, even a missing one, the box has one to pass on in the end. No other may use it
+ * meanwhile.
+ */
+int box_new(struct yard *yard, const struct blueprint *blueprint, const struct frame *frame,
+	    const cpu_set_t *cpus, struct box **ret);
 
 /* Makes the cgroup, and has the program's process wait in it. The box holds no core yet. */
 int box_populate(struct box *box, const struct terms *terms, const struct buffer *filter,

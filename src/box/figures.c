@@ -20,8 +20,14 @@ static void sample_scratch(struct init *init)
 void figures_sample(struct init *init)
 {
 	struct outcome *outcome = &init->page->outcome;
-	int64_t resident = group_resident_bytes(&init->group);
+	const int64_t cpu_ns = group_cpu_ns(&init->group);
+	int64_t resident;
 
+	/* A box that has not run has not grown, though the kernel's sums can lag for a while. */
+	if (cpu_ns >= 0 && cpu_ns == init->sampled_cpu_ns && ++init->idle_samples % 16 != 0)
+		return;
+	init->sampled_cpu_ns = cpu_ns;
+	resident = group_resident_bytes(&init->group);
 	outcome->peak_rss_bytes = MAX(outcome->peak_rss_bytes, resident);
 	sample_scratch(init);
 }

@@ -15,12 +15,16 @@
 static int detach(struct init *init, const struct group *lodging)
 {
 	const struct visit *visit = &init->blueprint.visit;
-	int kept[] = {init->channel, init->page->network.namespace, visit->mounts, visit->root,
+	int kept[] = {init->channel,
+		      init->page->network.namespace,
+		      init->page->frame.namespace,
+		      visit->mounts,
+		      visit->root,
 		      visit->network};
 	int r = lodging ? group_join(lodging) : 0;
 	sigset_t child;
 
-	if (r < 0 || (r = io_close_others(kept, visit->active ? LENGTH(kept) : 2)) < 0)
+	if (r < 0 || (r = io_close_others(kept, visit->active ? LENGTH(kept) : 3)) < 0)
 		return r;
 	if (open("/dev/null", O_RDWR) != 0 || dup(0) != 1 || dup(0) != 2)
 		return error_errno("cannot open /dev/null");
@@ -59,7 +63,8 @@ static int begin_sandbox(struct init *init)
 	if (view_has(&blueprint->view, SHARE_DEFAULT))
 		init->own_io = openat(init->proc, "self/io", O_RDONLY | O_CLOEXEC);
 	return sandbox_begin(&blueprint->view, &blueprint->identity, &blueprint->visit,
-			     init->page->recycles ? &init->page->network : NULL, init->proc,
+			     init->page->recycles ? &init->page->network : NULL,
+			     init->page->framed ? &init->page->frame : NULL, init->proc,
 			     &init->mounts);
 }
 
@@ -282,7 +287,7 @@ _Noreturn void init_main(const struct blueprint *blueprint, const struct group *
 	if (channel_send(init.channel, BOX_DONE, NULL, 0,
 			 (int[DONE_FDS]){
 				 page->launch.return_scratch && init.client < 0 ? init.scratch : -1,
-				 page->network.namespace},
+				 page->network.namespace, page->frame.namespace},
 			 r >= 0 ? DONE_FDS : 0) < 0)
 		group_remove(&init.group);
 	_exit(EXIT_SUCCESS);

@@ -46,8 +46,8 @@ struct init {
 
 	pid_t program; /* 0 unless it is there to be reaped */
 	bool real_time;
-	int64_t setup_cpu_ns, setup_written;
-	uint64_t sample_at, sample_interval;
+	int64_t setup_cpu_ns, setup_written, sampled_cpu_ns;
+	uint64_t sample_at, sample_interval, idle_samples;
 };
 
 /* patrol.c */

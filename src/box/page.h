@@ -12,6 +12,7 @@
 #include "model/recording.h"
 #include "model/request.h"
 #include "observe/watch.h"
+#include "sandbox/frame.h"
 #include "sandbox/network.h"
 #include "sandbox/view.h"
 #include "sandbox/visit.h"
@@ -46,6 +47,7 @@ enum launch_fd {
 enum done_fd {
 	DONE_SCRATCH,
 	DONE_NETWORK,
+	DONE_FRAME,
 	DONE_FDS,
 };
 
@@ -131,6 +133,8 @@ struct outcome {
 struct page {
 	bool recycles;          /* its network */
 	struct network network; /* init inherits the descriptor */
+	bool framed;
+	struct frame frame; /* likewise */
 	struct terms terms;
 	struct group group;
 	cpu_set_t first_cpus;    /* for the program's set-up; empty if it has none yet */

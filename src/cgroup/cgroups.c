@@ -6,7 +6,7 @@
 #include "base/io.h"
 #include "cgroup/inherited.h"
 #include "cgroup/internal.h"
-#include "cgroup/library.h"
+#include "cgroup/libcg.h"
 
 const char *controller_name(enum controller controller)
 {
@@ -135,7 +135,7 @@ const struct cgroups_support *cgroups_support(struct cgroups *cgroups)
 
 	if (!cgroups->wanted)
 		delegate_settle(cgroups, 0);
-	library_find_mounts(cgroups, &storage, mounts);
+	libcg_find_mounts(cgroups, &storage, mounts);
 	for (enum controller c = 0; c < CONTROLLERS; c++)
 		if (c != CONTROLLER_TREE || cgroups->support.tree.by == STINT_BY_NOTHING)
 			discover_controller(cgroups, c, mounts[c]);

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "cgroup/internal.h"
-#include "cgroup/library.h"
+#include "cgroup/libcg.h"
 
 #define CREATE_TRIES 4
 
@@ -147,7 +147,7 @@ int group_create(struct cgroups *cgroups, struct group *ret)
 
 	cgroups_support(cgroups);
 	/* It starts after the first group, so a process that makes only one is spared this. */
-	library_shrink();
+	libcg_shrink();
 	/* A sweep from another pid namespace can take a directory that is not locked yet. */
 	do
 		r = try_create(cgroups, ret);
@@ -201,6 +201,13 @@ int group_join(const struct group *group)
 void group_leave_cpus(struct group *group)
 {
 	fd_close(&group->fds[FD_TASKS + CONTROLLER_CPUS]);
+}
+
+void group_hand_over(struct group *group)
+{
+	for (int i = FD_TASKS; i < FD_COUNT; i++)
+		if (i != FD_CPUS)
+			fd_close(&group->fds[i]);
 }
 
 void group_close(struct group *group)

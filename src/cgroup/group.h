@@ -60,6 +60,9 @@ int group_limit(struct cgroups *cgroups, struct group *group, const struct group
 int group_place(struct cgroups *cgroups, struct group *group, const cpu_set_t *cpus,
 		const cpu_set_t *nodes);
 
+/* Once init has a copy: keeps only what limits, places, kills and removes the group. */
+void group_hand_over(struct group *group);
+
 /* These use only the descriptors, and so work in a box's init, which sees no cgroup mount. */
 
 /*

@@ -1,4 +1,5 @@
 /* Writes a group's limits, through libcgroup. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libcgroup.h>
 #include <stdio.h>
@@ -6,7 +7,7 @@
 
 #include "base/error.h"
 #include "cgroup/internal.h"
-#include "cgroup/library.h"
+#include "cgroup/libcg.h"
 
 /* The most that pids.max takes, and more than a kernel can have. */
 #define PIDS_MAX (4 * 1024 * 1024)
@@ -26,7 +27,7 @@ static int set(const struct target *target, const char *file, uint64_t value)
 	CLEANUP(cgroup_free) struct cgroup *cgroup = NULL;
 	struct cgroup_controller *controller = NULL;
 	char name[PATH_MAX + GROUP_NAME_MAX];
-	int code = library_start();
+	int code = libcg_start();
 
 	if (code < 0)
 		return code;
@@ -40,9 +41,15 @@ static int set(const struct target *target, const char *file, uint64_t value)
 	code = cgroup_modify_cgroup(cgroup);
 	if (code == 0)
 		return 0;
-	return error_set(code == ECGOTHER               ? cgroup_get_last_errno()
-			 : code == ECGROUPVALUENOTEXIST ? ENOENT
-							: EIO,
+	/* It calls a file missing whenever it cannot open it. */
+	if (code == ECGROUPVALUENOTEXIST) {
+		AUTO_CLOSE int fd = openat(group_directory(target->group, target->controller), file,
+					   O_RDWR | O_CLOEXEC);
+
+		if (fd < 0)
+			return error_errno("cannot set %s", file);
+	}
+	return error_set(code == ECGOTHER ? cgroup_get_last_errno() : EIO,
 			 "cannot set %s to %" PRIu64 ": %s", file, value, cgroup_strerror(code));
 }
 

@@ -4,6 +4,7 @@
  */
 #include <stdio.h>
 
+#include "base/commas.h"
 #include "base/error.h"
 #include "base/io.h"
 #include "cgroup/internal.h"
@@ -26,20 +27,6 @@ static const char *next_line(const char *line)
 	return *line ? line + 1 : line;
 }
 
-/* Whether a list such as "cpu,cpuacct:" has the name. */
-static bool lists(const char *list, const char *name)
-{
-	for (;; list++) {
-		size_t length = strcspn(list, ",:\n");
-
-		if (length == strlen(name) && memcmp(list, name, length) == 0)
-			return true;
-		list += length;
-		if (*list != ',')
-			return false;
-	}
-}
-
 const char *locate_membership(const struct cgroups *cgroups, const char *controller)
 {
 	const char *line = (const char *)cgroups->membership.data;
@@ -48,7 +35,7 @@ const char *locate_membership(const struct cgroups *cgroups, const char *control
 		const char *list = strchr(line, ':');
 		const char *path = list ? strchr(list + 1, ':') : NULL;
 
-		if (path && lists(list + 1, controller ? controller : ""))
+		if (path && commas_have(list + 1, controller ? controller : ""))
 			return path + 1;
 	}
 	return NULL;
@@ -77,7 +64,7 @@ static bool has_controller(const char *line, const char *controller)
 {
 	const char *options = memrchr(line, ' ', next_line(line) - line);
 
-	return !controller || lists(options + 1, controller);
+	return !controller || commas_have(options + 1, controller);
 }
 
 /* With no point given, takes that of the controller's first mount, as libcgroup does. */

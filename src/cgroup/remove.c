@@ -22,6 +22,7 @@
 #define LONGEST_PAUSE (10 * STINT_MSEC)
 /* After this long, that a group's pid is alive may only mean that it was used again. */
 #define PID_TRUST (10 * STINT_SEC)
+#define DOUBTS_PURSUED 32
 
 /* As "\n12\n34\n". The kernel numbers them for the pid namespace of whoever reads. */
 static const char *list_members(int dir, struct buffer *list)
@@ -142,7 +143,7 @@ int group_remove(struct group *group)
 }
 
 /* Spares the busy host an open and a lock for each live box. The lock has the last word. */
-static bool may_be_left_over(const char *name)
+static bool may_be_left_over(const char *name, unsigned *doubts)
 {
 	const char *numbers = after_prefix(name, GROUP_PREFIX);
 	uint64_t born;
@@ -155,7 +156,10 @@ static bool may_be_left_over(const char *name)
 	if (pid <= 0 || pid > INT_MAX || *end != '-' || !end[1])
 		return false;
 	born = strtoull(end + 1, &end, 10);
-	return !*end && (clock_now() - born > PID_TRUST || getpgid((pid_t)pid) < 0);
+	if (*end || getpgid((pid_t)pid) < 0)
+		return !*end;
+	/* Of very many old ones, each sweep tries another few. */
+	return clock_now() - born > PID_TRUST && clock_now() % ++*doubts < DOUBTS_PURSUED;
 }
 
 static void sweep_parent(int parent, uint64_t deadline);
@@ -177,6 +181,7 @@ static void sweep_group(int parent, const char *name, uint64_t deadline)
 static void sweep_parent(int parent, uint64_t deadline)
 {
 	_Alignas(struct dirent64) char entries[8 * KIB];
+	unsigned doubts = 0;
 	ssize_t size;
 
 	lseek(parent, 0, SEEK_SET);
@@ -184,7 +189,7 @@ static void sweep_parent(int parent, uint64_t deadline)
 		for (ssize_t at = 0; at < size;) {
 			const struct dirent64 *entry = (const void *)(entries + at);
 
-			if (may_be_left_over(entry->d_name))
+			if (may_be_left_over(entry->d_name, &doubts))
 				sweep_group(parent, entry->d_name, deadline);
 			at += entry->d_reclen;
 		}

@@ -145,8 +145,8 @@ static int keep_capabilities(uint32_t permitted, uint32_t effective)
 
 int identity_empower(const struct identity *identity, enum power power)
 {
-	const uint32_t build =
-		1U << CAP_SYS_ADMIN | 1U << CAP_NET_ADMIN | 1U << CAP_SETPCAP | 1U << CAP_SYS_NICE;
+	const uint32_t build = 1U << CAP_SYS_ADMIN | 1U << CAP_SYS_CHROOT | 1U << CAP_NET_ADMIN |
+			       1U << CAP_SETPCAP | 1U << CAP_SYS_NICE;
 	const uint32_t sets[] = {[POWER_SCHEDULE] = 1U << CAP_SYS_NICE,
 				 [POWER_BUILD] = build,
 				 [POWER_FORK] = build | 1U << CAP_DAC_OVERRIDE};

@@ -15,6 +15,12 @@ struct identity {
 	gid_t caller_gid, gid;
 };
 
+/* Whether the box is built with root's rights, and so needs no user namespace. */
+static inline bool identity_is_privileged(const struct identity *identity)
+{
+	return identity->own_uid || identity->borrowed;
+}
+
 /* In the supervisor. With own_uid, the box's ids are not known yet. */
 int identity_choose(struct identity *ret);
 

@@ -2,6 +2,7 @@
 
 #include <sys/mount.h>
 
+#include "base/commas.h"
 #include "base/error.h"
 #include "base/io.h"
 
@@ -67,16 +68,6 @@ static int mount_hierarchy(int root, const char *type, const char *place, char *
 	return 0;
 }
 
-static bool lists(const char *controllers, const char *name)
-{
-	const char *at = controllers;
-
-	while ((at = strstr(at, name)) &&
-	       !((at == controllers || at[-1] == ',') && strchr(",", at[strlen(name)])))
-		at++;
-	return at;
-}
-
 /* Java wants the other three to be mounted as well. They lie covered, under the memory's. */
 static int show_v1(int root, int proc, const struct identity *identity)
 {
@@ -90,11 +81,11 @@ static int show_v1(int root, int proc, const struct identity *identity)
 
 		if (!controllers)
 			continue;
-		if (lists(controllers, "memory"))
+		if (commas_have(controllers, "memory"))
 			memory = controllers;
 		else if (covered < LENGTH(v1_covered) &&
-			 (lists(controllers, "cpu") || lists(controllers, "cpuacct") ||
-			  lists(controllers, "cpuset")))
+			 (commas_have(controllers, "cpu") || commas_have(controllers, "cpuacct") ||
+			  commas_have(controllers, "cpuset")))
 			r = mount_hierarchy(root, "cgroup", v1_covered[covered++], controllers,
 					    identity);
 	}

@@ -23,13 +23,15 @@ static int make_root(void)
 {
 	AUTO_CLOSE int context = fsopen("tmpfs", FSOPEN_CLOEXEC);
 	AUTO_CLOSE int root = -1;
+	int r;
 
 	if (context < 0 || fsconfig(context, FSCONFIG_SET_STRING, "mode", "755", 0) < 0 ||
 	    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0 ||
 	    (root = fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID)) < 0 ||
 	    move_mount(root, "", AT_FDCWD, "/", MOVE_MOUNT_F_EMPTY_PATH) < 0 || fchdir(root) < 0)
 		return error_errno("cannot make the box's root");
-	return fd_take(&root);
+	r = mirror_add_places();
+	return r < 0 ? r : fd_take(&root);
 }
 
 static int add_host_files(const struct view *view, const struct identity *identity, int root)
@@ -42,45 +44,77 @@ static int add_host_files(const struct view *view, const struct identity *identi
 	return r < 0 ? r : change_root_mount(root, 0, 0, sealed);
 }
 
-static int begin(const struct view *view, const struct identity *identity, struct mounts *mounts)
-{
-	int r;
-
-	mounts->trees = calloc(view->count + 1, sizeof *mounts->trees);
-	if (!mounts->trees)
-		return error_no_memory();
-	if ((r = shares_open(view, identity, mounts->trees)) < 0 ||
-	    (r = mounts->root = make_root()) < 0)
-		return r;
-	return mirror_add_places();
-}
-
-int mounts_begin(const struct view *view, const struct identity *identity, struct mounts *ret)
-{
-	mode_t mask = umask(0);
-	int r = begin(view, identity, ret);
-
-	umask(mask);
-	return r;
-}
-
-static int enter_system(const struct view *view, const struct identity *identity, int root)
+static int furnish(const struct view *view, const struct identity *identity, int root)
 {
 	int r = view->root ? 0 : add_host_files(view, identity, root);
 
-	if (r < 0 || (r = system_add_kernel_files(identity)) < 0)
-		return r;
+	if (r >= 0)
+		r = system_add_devices(identity);
+	return r < 0 ? r : scratch_add_places();
+}
+
+static int leave_host(void)
+{
 	if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0)
 		return error_errno("cannot leave the host's root");
 	return 0;
 }
 
+static int make_frame(const struct view *view, const struct identity *identity, struct frame *frame,
+		      int proc)
+{
+	AUTO_CLOSE int root = make_root();
+	int r = root < 0 ? root : furnish(view, identity, root);
+
+	if (r >= 0)
+		r = leave_host();
+	return r < 0 ? r : frame_keep(frame, proc);
+}
+
+static int enter_frame(const struct view *view, const struct identity *identity,
+		       struct frame *frame, int proc)
+{
+	const bool used = frame->namespace >= 0;
+	int r = used ? 0 : make_frame(view, identity, frame, proc);
+	AUTO_CLOSE int root = r < 0 ? r : frame_enter_copy(frame);
+
+	if (root >= 0 && used && identity->own_uid && !view->root &&
+	    (r = system_write_names(identity)) < 0)
+		return r;
+	return fd_take(&root);
+}
+
+int mounts_begin(const struct view *view, const struct identity *identity, struct frame *frame,
+		 int proc, struct mounts *ret)
+{
+	int *trees = calloc(view->count + 1, sizeof *trees);
+	const mode_t mask = umask(0);
+	int r = trees ? shares_open(view, identity, trees) : error_no_memory();
+
+	if (r >= 0)
+		r = frame ? enter_frame(view, identity, frame, proc) : make_root();
+	umask(mask);
+	*ret = (struct mounts){.root = r, .trees = trees, .framed = frame};
+	return MIN(r, 0);
+}
+
+/* A user may mount /proc only while the host's is still in the namespace. */
+static int finish_system(const struct mounts *mounts, const struct view *view,
+			 const struct identity *identity)
+{
+	int r = mounts->framed ? 0 : furnish(view, identity, mounts->root);
+
+	if (r >= 0)
+		r = system_mount_kernel_files();
+	return r < 0 || mounts->framed ? r : leave_host();
+}
+
 int mounts_finish(struct mounts *mounts, const struct view *view, const struct identity *identity,
 		  uint64_t scratch_bytes, int proc)
 {
-	mode_t mask = umask(0);
+	const mode_t mask = umask(0);
 	AUTO_CLOSE int scratch = -1;
-	int r = enter_system(view, identity, mounts->root);
+	int r = finish_system(mounts, view, identity);
 
 	if (r >= 0 && (r = scratch = scratch_mount(scratch_bytes)) >= 0)
 		r = shares_attach(view, identity, mounts->trees, scratch, proc);

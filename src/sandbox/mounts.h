@@ -1,6 +1,7 @@
 /* Building a view, in a box's init. */
 #pragma once
 
+#include "sandbox/frame.h"
 #include "sandbox/identity.h"
 #include "sandbox/view.h"
 
@@ -8,15 +9,18 @@
 struct mounts {
 	int root;
 	int *trees;
+	bool framed;
 };
 
-/* Opens the shares, and makes an empty root. After a failure, the process can only exit. */
-int mounts_begin(const struct view *view, const struct identity *identity, struct mounts *ret);
-
 /*
- * Fills the root, makes it this process's, and enters the starting directory. `proc` is the
- * supervisor's. Gives the scratch space.
+ * Opens the shares, and makes a root: an empty one, or with a frame, which may be missing yet, a
+ * copy of that. `proc` is the supervisor's. After a failure, the process can only exit.
  */
+int mounts_begin(const struct view *view, const struct identity *identity, struct frame *frame,
+		 int proc, struct mounts *ret);
+
+/* Fills the root, makes it this process's, and enters the starting directory. Gives the scratch
+ * space. */
 int mounts_finish(struct mounts *mounts, const struct view *view, const struct identity *identity,
 		  uint64_t scratch_bytes, int proc);
 

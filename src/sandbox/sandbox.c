@@ -20,7 +20,7 @@ static bool sysctl_is(const char *name, const char *value)
 
 static const char *fix_for_refusal(const struct identity *identity)
 {
-	if (identity->own_uid || identity->borrowed)
+	if (identity_is_privileged(identity))
 		return "Root needs CAP_SYS_ADMIN for that. Start the container with --privileged, or "
 		       "use --no-sandbox for trusted code";
 	if (sysctl_is("user/max_user_namespaces", "0"))
@@ -70,19 +70,26 @@ static int explain(int r, const struct identity *identity)
 
 pid_t sandbox_fork(const struct identity *identity, int cgroup)
 {
-	const bool privileged = identity->own_uid || identity->borrowed;
-	pid_t pid = fork_with(CLONE_NEWPID | (privileged ? 0 : CLONE_NEWUSER), cgroup);
+	pid_t pid = fork_with(CLONE_NEWPID | (identity_is_privileged(identity) ? 0 : CLONE_NEWUSER),
+			      cgroup);
 
 	return pid < 0 ? explain(error_errno("cannot make the box's namespaces"), identity) : pid;
+}
+
+static int copy_host_mounts(void)
+{
+	if (unshare(CLONE_NEWNS) < 0)
+		return error_errno("cannot make the box's namespaces");
+	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+		return error_errno("cannot part the box's mounts from the host's");
+	return 0;
 }
 
 /* The child makes these itself, while the supervisor makes the cgroups. */
 static int enter_namespaces(bool net, struct network *used, int proc)
 {
-	if (unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS) < 0)
+	if (unshare(CLONE_NEWIPC | CLONE_NEWUTS) < 0)
 		return error_errno("cannot make the box's namespaces");
-	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-		return error_errno("cannot part the box's mounts from the host's");
 	/* The host's list of names, which comes with its network, knows only its own. */
 	if (net)
 		return 0;
@@ -92,15 +99,17 @@ static int enter_namespaces(bool net, struct network *used, int proc)
 }
 
 int sandbox_begin(const struct view *view, struct identity *identity, struct visit *visit,
-		  struct network *used, int proc, struct mounts *ret)
+		  struct network *used, struct frame *frame, int proc, struct mounts *ret)
 {
 	int r = identity_enter(identity);
 
 	if (r >= 0)
 		r = visit_enter(visit, identity);
+	if (r >= 0 && !frame_still_serves(frame))
+		r = copy_host_mounts();
 	if (r >= 0)
 		r = enter_namespaces(view->net, used, proc);
-	return r < 0 ? explain(r, identity) : mounts_begin(view, identity, ret);
+	return r < 0 ? explain(r, identity) : mounts_begin(view, identity, frame, proc, ret);
 }
 
 int sandbox_probe(void)
@@ -117,7 +126,7 @@ int sandbox_probe(void)
 	if (r == 0) {
 		struct mounts mounts;
 
-		r = sandbox_begin(&view, &identity, &(struct visit){0}, NULL, -1, &mounts);
+		r = sandbox_begin(&view, &identity, &(struct visit){0}, NULL, NULL, -1, &mounts);
 		if (r >= 0)
 			r = mounts_finish(&mounts, &view, &identity, MIB, -1);
 		if (r < 0)

@@ -10,7 +10,7 @@ pid_t sandbox_fork(const struct identity *identity, int cgroup);
 
 /* In that child: sets them up, completes the identity, and calls network_enter and mounts_begin. */
 int sandbox_begin(const struct view *view, struct identity *identity, struct visit *visit,
-		  struct network *used, int proc, struct mounts *ret);
+		  struct network *used, struct frame *frame, int proc, struct mounts *ret);
 
 /* Tries both, with the default view. A failure's message has the cause and the fix. */
 int sandbox_probe(void);

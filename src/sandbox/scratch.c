@@ -11,19 +11,25 @@
 
 const char *const scratch_papers[PAPERS] = {"shm/input", "shm/output", "shm/answer"};
 
+int scratch_add_places(void)
+{
+	if (mkdir("tmp", 0755) < 0 || mkdir("dev/shm", 0755) < 0 || mkdir("var", 0755) < 0 ||
+	    mkdir("var/empty", 0555) < 0 || symlink("../tmp", "var/tmp") < 0)
+		return error_errno("cannot make the box's /tmp");
+	return 0;
+}
+
 int scratch_mount(uint64_t bytes)
 {
 	AUTO_CLOSE int scratch = -1;
 	char size[32];
 
 	snprintf(size, sizeof size, "size=%" PRIu64, bytes);
-	if (mkdir("/tmp", 0755) < 0 ||
-	    mount("tmpfs", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, size) < 0 ||
+	if (mount("tmpfs", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, size) < 0 ||
 	    (scratch = open("/tmp", O_PATH | O_CLOEXEC)) < 0 || mkdir("/tmp/shm", 01777) < 0 ||
-	    mkdir("/tmp/tmp", 01777) < 0 || mkdir("/dev/shm", 0755) < 0 ||
+	    mkdir("/tmp/tmp", 01777) < 0 ||
 	    mount("/tmp/shm", "/dev/shm", NULL, MS_BIND, NULL) < 0 ||
-	    mount("/tmp/tmp", "/tmp", NULL, MS_BIND, NULL) < 0 || mkdir("/var", 0755) < 0 ||
-	    mkdir("/var/empty", 0555) < 0 || symlink("../tmp", "/var/tmp") < 0)
+	    mount("/tmp/tmp", "/tmp", NULL, MS_BIND, NULL) < 0)
 		return error_errno("cannot make the box's /tmp");
 	return fd_take(&scratch);
 }

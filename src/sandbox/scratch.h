@@ -11,7 +11,9 @@
 /* In the box, these paths follow "/dev/". */
 extern const char *const scratch_papers[PAPERS];
 
-/* In the new root. Gives its top. */
+/* In the new root, as the working directory. */
+int scratch_add_places(void);
+/* Once that is the root. Gives its top. */
 int scratch_mount(uint64_t bytes);
 
 int scratch_put_papers(int scratch, const int papers[PAPERS]);

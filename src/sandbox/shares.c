@@ -31,7 +31,8 @@ static int clone_tree(int from, unsigned recursive, uint64_t attributes)
 {
 	AUTO_CLOSE int tree = open_tree(
 		from, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | recursive);
-	struct mount_attr change = {.attr_set = attributes};
+	/* A clone of one of the host's own mounts would pass on what is mounted on it. */
+	struct mount_attr change = {.attr_set = attributes, .propagation = MS_PRIVATE};
 
 	if (tree < 0 ||
 	    mount_setattr(tree, "", AT_EMPTY_PATH | recursive, &change, sizeof change) < 0)

@@ -148,7 +148,7 @@ static int add_settings(bool net)
 
 static int add_file(const char *path, const char *text)
 {
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0444);
 
 	if (fd < 0 || io_write_all(fd, text, strlen(text)) < 0)
 		return error_errno("cannot make /%s", path);
@@ -156,7 +156,7 @@ static int add_file(const char *path, const char *text)
 }
 
 /* The host's lists would name its users and its neighbours. */
-static int add_names(const struct identity *identity, bool net)
+int system_write_names(const struct identity *identity)
 {
 	char users[160], groups[80];
 	int r;
@@ -166,26 +166,25 @@ static int add_names(const struct identity *identity, bool net)
 		"root:x:0:0::/:/bin/sh\nbox:x:%u:%u::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n",
 		identity->uid, identity->gid);
 	snprintf(groups, sizeof groups, "root:x:0:\nbox:x:%u:\nnogroup:x:65534:\n", identity->gid);
-	if (mkdir("etc", 0755) < 0)
-		return error_errno("cannot make /etc");
-	if ((r = add_file("etc/passwd", users)) < 0 || (r = add_file("etc/group", groups)) < 0)
-		return r;
-	return net ? 0
-		   : add_file("etc/hosts",
-			      "127.0.0.1 localhost " SYSTEM_HOSTNAME "\n::1 localhost\n");
+	r = add_file("etc/passwd", users);
+	return r < 0 ? r : add_file("etc/group", groups);
 }
 
 int system_add_host_files(const struct identity *identity, bool net)
 {
-	int r = add_names(identity, net);
+	int r = mkdir("etc", 0755) < 0 ? error_errno("cannot make /etc")
+				       : system_write_names(identity);
 
+	if (r >= 0 && !net)
+		r = add_file("etc/hosts",
+			     "127.0.0.1 localhost " SYSTEM_HOSTNAME "\n::1 localhost\n");
 	FOR_EACH_STRING (directory, directories)
 		if (r >= 0)
 			r = add_if_present(*directory);
 	return r < 0 ? r : add_settings(net);
 }
 
-static int add_devices(const struct identity *identity)
+static int add_nodes(const struct identity *identity)
 {
 	static const struct {
 		const char *path;
@@ -201,7 +200,7 @@ static int add_devices(const struct identity *identity)
 	return r;
 }
 
-int system_add_kernel_files(const struct identity *identity)
+int system_add_devices(const struct identity *identity)
 {
 	static const char *const links[][2] = {
 		{"/proc/self/fd", "dev/fd"},       {"/proc/self/fd/0", "dev/stdin"},
@@ -209,17 +208,22 @@ int system_add_kernel_files(const struct identity *identity)
 		{"pts/ptmx", "dev/ptmx"},
 	};
 
-	if (mkdir("dev", 0755) < 0 || mkdir("dev/pts", 0755) < 0 ||
-	    mount("devpts", "dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=666,max=64") < 0)
-		return error_errno("cannot make /dev/pts");
+	if (mkdir("dev", 0755) < 0 || mkdir("dev/pts", 0755) < 0 || mkdir("proc", 0755) < 0)
+		return error_errno("cannot make /dev and /proc");
 	for (size_t i = 0; i < LENGTH(links); i++)
 		if (symlink(links[i][0], links[i][1]) < 0)
 			return error_errno("cannot make /%s", links[i][1]);
+	return add_nodes(identity);
+}
+
+int system_mount_kernel_files(void)
+{
+	if (mount("devpts", "dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=666,max=64") < 0)
+		return error_errno("cannot make /dev/pts");
 	/* hidepid keeps init, and so stint's command line, out of sight. */
-	if (mkdir("proc", 0755) == 0 &&
-	    mount("proc", "proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "hidepid=ptraceable") ==
-		    0)
-		return add_devices(identity);
+	if (mount("proc", "proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "hidepid=ptraceable") ==
+	    0)
+		return 0;
 	if (errno != EPERM)
 		return error_errno("cannot mount /proc");
 	return error_set(ENOTSUP,

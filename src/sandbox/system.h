@@ -8,6 +8,12 @@
 /* Whether the host's file of that absolute path is among them. */
 bool system_shows(const char *path, bool net);
 
-/* Each adds to the new root, which is the working directory. Neither makes anything read-only. */
+/* Each adds to the new root, which is the working directory. None makes anything read-only. */
+
 int system_add_host_files(const struct identity *identity, bool net);
-int system_add_kernel_files(const struct identity *identity);
+/* A part of the above, which can be done again for another uid. */
+int system_write_names(const struct identity *identity);
+/* Also the places for the next. */
+int system_add_devices(const struct identity *identity);
+/* /proc and /dev/pts. */
+int system_mount_kernel_files(void);

@@ -13,15 +13,16 @@ static cpu_set_t workshop(const struct run *run)
 }
 
 /* A supervisor that is closing has freed its pool, though the run has a key. */
-void launch_prepare_more(const struct run *run)
+void launch_prepare_more(const struct run *run, struct frame *frame)
 {
 	if (run->estate->pool && run->key.size > 0)
-		pool_refill(run->estate->pool, &run->key, &run->plan, (cpu_set_t[]){workshop(run)});
+		pool_refill(run->estate->pool, &run->key, &run->plan, frame,
+			    (cpu_set_t[]){workshop(run)});
 }
 
 int launch_begin(struct run *run)
 {
-	return box_new(&run->estate->yard, &run->plan.blueprint,
+	return box_new(&run->estate->yard, &run->plan.blueprint, NULL,
 		       (cpu_set_t[]){run->site.confined ? run->site.cpus : workshop(run)},
 		       &run->box);
 }

@@ -12,7 +12,7 @@
 
 struct shelf {
 	struct buffer key;
-	uint64_t used_ns;
+	uint64_t made_ns, used_ns;
 	struct box *spares[SPARES]; /* the oldest first, and NULL where there is none */
 };
 
@@ -101,16 +101,17 @@ static void remember(struct pool *pool, const struct buffer *key)
 			oldest = shelf;
 	clear(oldest);
 	buffer_put(&oldest->key, key->data, key->size);
-	oldest->used_ns = clock_now();
+	oldest->made_ns = oldest->used_ns = clock_now();
 }
 
-static int prepare(struct pool *pool, const struct plan *plan, const cpu_set_t *cpus,
-		   struct shelf *shelf, struct box **ret)
+static int prepare(struct pool *pool, const struct plan *plan, struct frame *frame,
+		   const cpu_set_t *cpus, struct shelf *shelf, struct box **ret)
 {
 	static const cpu_set_t anywhere;
 	struct box *box;
-	int r = box_new(pool->yard, &plan->blueprint, cpus, &box);
+	int r = box_new(pool->yard, &plan->blueprint, frame, cpus, &box);
 
+	fd_close(&frame->namespace);
 	if (r < 0)
 		return r;
 	box->channel.ready = on_spare;
@@ -124,7 +125,7 @@ static int prepare(struct pool *pool, const struct plan *plan, const cpu_set_t *
 }
 
 void pool_refill(struct pool *pool, const struct buffer *key, const struct plan *plan,
-		 const cpu_set_t *cpus)
+		 struct frame *frame, const cpu_set_t *cpus)
 {
 	struct shelf *shelf = find(pool, key);
 
@@ -133,8 +134,12 @@ void pool_refill(struct pool *pool, const struct buffer *key, const struct plan 
 		return;
 	}
 	shelf->used_ns = clock_now();
+	/* It may be from before a change of the host's mounts. */
+	if (frame->made_ns < shelf->made_ns)
+		fd_close(&frame->namespace);
 	for (size_t i = 0; i < SPARES; i++)
-		if (!shelf->spares[i] && prepare(pool, plan, cpus, shelf, &shelf->spares[i]) < 0)
+		if (!shelf->spares[i] &&
+		    prepare(pool, plan, frame, cpus, shelf, &shelf->spares[i]) < 0)
 			return;
 }
 

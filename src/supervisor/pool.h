@@ -13,9 +13,12 @@ void pool_free(struct pool *pool);
 /* A populated box, or NULL. The key is what plan_pack gives. */
 struct box *pool_take(struct pool *pool, const struct buffer *key);
 
-/* After a run: prepares boxes for its plan on these CPUs, unless that was the plan's first. */
+/*
+ * After a run: prepares boxes for its plan on these CPUs, unless that was the plan's first. May
+ * take the frame that the run's box has left.
+ */
 void pool_refill(struct pool *pool, const struct buffer *key, const struct plan *plan,
-		 const cpu_set_t *cpus);
+		 struct frame *frame, const cpu_set_t *cpus);
 
 /* Discards what has been idle too long, and gives the instant at which to call it again. */
 uint64_t pool_expire(struct pool *pool);

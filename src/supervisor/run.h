@@ -118,7 +118,7 @@ int launch_begin(struct run *run);
 /* Once the run has its limits and its site. */
 int launch_run(struct run *run);
 /* After a run that went well: prepares boxes for the next. */
-void launch_prepare_more(const struct run *run);
+void launch_prepare_more(const struct run *run, struct frame *frame);
 
 /* local.c. A private supervisor's runs, which lease their cores. Each fails or goes on. */
 

@@ -1,4 +1,6 @@
 /* What a group enforces and counts. */
+#include <sys/mount.h>
+
 #include "cgroup_support.h"
 
 static struct group_usage usage_of(const struct group *target)
@@ -221,6 +223,37 @@ static void forks_that_an_ancestor_refuses_are_not_counted(void **state)
 	assert_int_equal(usage_of(&inner).refused_forks, 0);
 }
 
+/* Where there is no swap, a missing file for it is no failure. */
+static void a_limit_that_cannot_be_opened_is_not_taken_for_missing(void **state)
+{
+	const char *name = group.by[CONTROLLER_MEMORY] == STINT_BY_CGROUP1
+				   ? "memory.memsw.limit_in_bytes"
+				   : "memory.swap.max";
+	pid_t child;
+
+	(void)state;
+	need(CONTROLLER_MEMORY);
+	if (geteuid() != 0) {
+		printf("SKIP: needs root\n");
+		skip();
+	}
+	child = fork();
+	if (child == 0) {
+		const struct place *parent = &cgroups->parents[group.home[CONTROLLER_MEMORY]];
+		char path[2 * PATH_MAX];
+
+		snprintf(path, sizeof path, "%s/%s/%s", parent->path, group.name, name);
+		if (unshare(CLONE_NEWNS) < 0 ||
+		    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
+		    mount(path, path, NULL, MS_BIND, NULL) < 0 ||
+		    mount(NULL, path, NULL, MS_BIND | MS_REMOUNT | MS_RDONLY, NULL) < 0)
+			_exit(2);
+		_exit(group_limit(cgroups, &group, &(struct group_limits){.memory_bytes = GIB}) >=
+		      0);
+	}
+	assert_int_equal(status_of(child), 0);
+}
+
 #define NESTED_TEST(test)                                                                          \
 	cmocka_unit_test_setup_teardown(test, make_nested_groups, remove_nested_groups)
 
@@ -232,6 +265,7 @@ int main(void)
 		GROUP_TEST(own_memory_limit_is_news_and_is_blamed),
 		GROUP_TEST(a_read_as_large_as_the_limit_is_blamed_on_it_every_time),
 		GROUP_TEST(a_limit_can_be_raised),
+		GROUP_TEST(a_limit_that_cannot_be_opened_is_not_taken_for_missing),
 		GROUP_TEST(forks_past_the_limit_are_refused_and_counted),
 		GROUP_TEST(placing_binds_present_and_future_members),
 		NESTED_TEST(an_ancestors_limit_that_kills_a_member_is_outside),

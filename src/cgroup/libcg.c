@@ -1,4 +1,4 @@
-#include "cgroup/library.h"
+#include "cgroup/libcg.h"
 
 #include <dlfcn.h>
 #include <libcgroup.h>
@@ -36,7 +36,7 @@ static void log_nothing(void *data, int level, const char *format, va_list argum
 	(void)arguments;
 }
 
-int library_start(void)
+int libcg_start(void)
 {
 	static bool started;
 	int code;
@@ -56,7 +56,7 @@ int library_start(void)
 /* The input only keys the cache. */
 static int ask_for_mounts(const char *task, const struct buffer *input, struct buffer *output)
 {
-	int r = library_start();
+	int r = libcg_start();
 
 	(void)task;
 	(void)input;
@@ -70,8 +70,8 @@ static int ask_for_mounts(const char *task, const struct buffer *input, struct b
 	return r < 0 ? r : buffer_check(output);
 }
 
-void library_find_mounts(struct cgroups *cgroups, struct buffer *storage,
-			 const char *ret[CONTROLLERS])
+void libcg_find_mounts(struct cgroups *cgroups, struct buffer *storage,
+		       const char *ret[CONTROLLERS])
 {
 	AUTO_BUFFER struct buffer key = {0};
 	struct reader points = {.failed = true};
@@ -84,7 +84,7 @@ void library_find_mounts(struct cgroups *cgroups, struct buffer *storage,
 }
 
 /* A page that is given back reads as zeros, so this changes no byte. */
-void library_shrink(void)
+void libcg_shrink(void)
 {
 	const size_t page = (size_t)getpagesize();
 	char *unused = table.end;

@@ -1,0 +1,67 @@
+/* Boxes of one plan, one after another, which may pass their root on to each other. */
+#include "support/support.h"
+
+#define JOBS 12
+
+static void write_jobs(const char *script)
+{
+	const char *lines = "";
+
+	for (int i = 0; i < JOBS; i++)
+		lines = format("%s{\"id\": \"%d\", \"command\": [\"sh\", \"-ec\", \"%s\"]}\n",
+			       lines, i, script);
+	file_write("jobs", lines);
+}
+
+TEST(each_box_has_its_own_names_processes_and_scratch_space)
+{
+	write_jobs("test $(id -un):$(id -gn) = box:box; test $(wc -l </etc/passwd) = 3; "
+		   "test -z $(ls -A /tmp)$(ls -A /dev/shm); touch /tmp/mark /dev/shm/mark; "
+		   "read pid rest </proc/self/stat; test $pid = $$; test $$ -le 3; "
+		   "if touch /mark || touch /etc/passwd || touch /dev/mark; then exit 1; fi");
+	shell_ok("$STINT batch -j 1 jobs");
+}
+
+TEST(a_box_of_a_series_sees_the_mounts_of_a_single_run)
+{
+	const char *list = "cut -d' ' -f5,6 /proc/self/mountinfo | sort";
+
+	shell_ok("mkdir -p data/secret");
+	write_jobs(format("%s >/a/b/seen-$(date +%%N)", list));
+	shell_ok("$STINT batch -j 1 --rw data:/a/b --hide data/secret jobs");
+	shell_ok(
+		"echo '{\"id\": \"alone\", \"command\": [\"sh\", \"-c\", \"'\"%s\"' >/a/b/wanted\"]}' | "
+		"$STINT batch --rw data:/a/b --hide data/secret -",
+		list);
+	expect_contains(file_text("data/wanted"), "/a/b/secret ro");
+	shell_ok("for seen in data/seen-*; do cmp data/wanted $seen || exit; done");
+}
+
+TEST(what_is_mounted_in_a_share_stays_in_the_box)
+{
+	skip_unless(geteuid() == 0, "needs root");
+	shell_ok("mkdir outer");
+	/* The working directory is shown through an overlay on top of it. */
+	file_write("script", "mount --bind outer outer; mount --make-shared outer; cd outer\n"
+			     "$STINT bench -N --no-cutoff -r 12 true >&2\n"
+			     "grep -c /outer /proc/self/mountinfo\n");
+	expect_equal(shell_ok("unshare -m sh -e script"), "1\n");
+}
+
+TEST(a_long_series_comes_to_see_a_replaced_system_file)
+{
+	skip_unless(geteuid() == 0, "needs root");
+	file_write(
+		"script",
+		"mount -t tmpfs -o mode=755 none /etc; mkdir /etc/ssl; echo old >/etc/ssl/openssl.cnf\n"
+		"$STINT bench -N --no-cutoff -r 3000 --show-output -i 'cat /etc/ssl/openssl.cnf' >out &\n"
+		"until [ $(grep -c old out) -ge 8 ]; do sleep 0.01; done\n"
+		"echo new >/etc/ssl/draft; mv /etc/ssl/draft /etc/ssl/openssl.cnf\n"
+		"until grep -q new out; do kill -0 $!; sleep 0.01; done; kill $!; wait\n");
+	shell_ok(": >out; unshare -m sh -e script");
+}
+
+int main(void)
+{
+	return tests_main();
+}
