@@ -24,7 +24,7 @@ and C++20.
 libstint runs commands in boxes, as *stint-run*(1) does, and calls functions in
 them. A separate process, the supervisor, makes the boxes, so the caller is never forked and may have many
 threads and much memory. The library never prints, exits or installs a signal
-handler, and every call is thread-safe.
+handler, and every call is thread-safe. Do not end a thread with *pthread_cancel*(3) while it is in one.
 
 *stint_open*(3)
 	Start and stop a supervisor, private or backed by *stintd*(8).

@@ -34,7 +34,7 @@ The command and its environment
 may take up to 6 MiB together.
 
 *stint_start*() starts the same job without waiting. It copies the command and the
-spec.
+spec. In a burst it keeps pace with the supervisor, which may be about twenty jobs behind.
 
 *stint_job_fd*() returns a descriptor that is readable once the job has ended,
 for *poll*(2) or *epoll*(7). It belongs to the job: do not read or close it.

@@ -256,6 +256,15 @@ TEST(values_of_any_size_come_back_and_large_ones_are_compressed)
 	expect_between(atoll(shell_ok("cat cache/* | wc -c")), 100000, 2 * MIB);
 }
 
+TEST(a_directory_too_deep_for_sqlite_is_refused_by_its_length)
+{
+	struct stint_cache_options options =
+		STINT_INIT(stint_cache_options, .directory = format("%0250d/%0250d", 0, 0));
+	stint_cache *cache;
+
+	expect_refusal(stint_cache_open(&options, &cache), ENAMETOOLONG, "too long");
+}
+
 TEST(bad_input_is_refused_and_stores_nothing)
 {
 	char *huge =

@@ -1,9 +1,13 @@
 /* stint_run and its non-blocking form. */
 #include "support/support.h"
 
+#include <linux/capability.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 
 static const char *output_of(stint_supervisor *supervisor, const char *const *command,
 			     struct stint_spec *spec)
@@ -258,6 +262,92 @@ TEST(a_supervisor_outlives_the_thread_that_opened_it)
 	sleep_ns(MS(50));
 	expect_ending(library_run(supervisor, WORDS("true"), NULL), STINT_OK);
 	stint_close(supervisor);
+}
+
+/* Sends so many descriptors, which stay on their way until the socket that it gives is closed. */
+static int park_descriptors(int count)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(200 * sizeof(int))] = {0};
+	const struct msghdr message = {.msg_iov = &(struct iovec){control, 1},
+				       .msg_iovlen = 1,
+				       .msg_control = control,
+				       .msg_controllen = sizeof control};
+	int pair[2];
+
+	/* Each of them is descriptor 0. */
+	*(struct cmsghdr *)control = (struct cmsghdr){
+		.cmsg_len = sizeof control, .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+	expect_success(socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair));
+	for (; count > 0; count -= 200)
+		assert_int_equal(sendmsg(pair[0], &message, 0), 1);
+	close(pair[0]);
+	return pair[1];
+}
+
+/* The kernel spares a thread that has capabilities. */
+static void *run_without_capabilities(void *supervisor)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct stint_report report = STINT_INIT(stint_report);
+	bool good = syscall(SYS_capset, &header, (struct __user_cap_data_struct[2]){0}) == 0 &&
+		    stint_run(supervisor, WORDS("true"), NULL, &report) == 0;
+
+	stint_report_release(&report);
+	return good ? supervisor : NULL;
+}
+
+TEST(a_job_waits_while_the_users_sockets_hold_too_many_descriptors)
+{
+	stint_supervisor *supervisor = supervisor_open();
+	const int parked = park_descriptors(400);
+	struct rlimit before;
+	pthread_t thread;
+	void *outcome;
+
+	getrlimit(RLIMIT_NOFILE, &before);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){256, before.rlim_max});
+	assert_int_equal(pthread_create(&thread, NULL, run_without_capabilities, supervisor), 0);
+	sleep_ns(MS(50));
+	close(parked);
+	pthread_join(thread, &outcome);
+	setrlimit(RLIMIT_NOFILE, &before);
+	assert_non_null(outcome);
+}
+
+struct burst {
+	stint_supervisor *supervisor;
+	stint_job *jobs[60];
+	atomic_size_t started;
+};
+
+static void *start_burst(void *data)
+{
+	struct burst *burst = data;
+
+	while (burst->started < LENGTH(burst->jobs) &&
+	       stint_start(burst->supervisor, WORDS("true"), NULL, &burst->jobs[burst->started]) ==
+		       0)
+		burst->started++;
+	return NULL;
+}
+
+TEST(a_burst_of_jobs_keeps_few_descriptors_on_their_way)
+{
+	struct burst burst = {.supervisor = supervisor_open()};
+	const pid_t supervisor = child_of(getpid(), 0);
+	pthread_t thread;
+	size_t unread;
+
+	expect_true(signal_descendant(supervisor, SIGSTOP));
+	assert_int_equal(pthread_create(&thread, NULL, start_burst, &burst), 0);
+	sleep_ns(MS(100));
+	unread = burst.started;
+	signal_descendant(supervisor, SIGCONT);
+	pthread_join(thread, NULL);
+	for (size_t i = 0; i < burst.started; i++)
+		stint_job_free(burst.jobs[i]);
+	assert_int_equal(burst.started, LENGTH(burst.jobs));
+	assert_in_range(unread, 0, 45);
 }
 
 TEST(only_a_caller_with_a_cache_loads_its_libraries)

@@ -22,6 +22,10 @@ static inline int connection_failure(int error)
 		       : error;
 }
 
+/* As channel_send, but waits while the user has too many descriptors on their way. */
+int connection_send(int channel, uint32_t type, const struct buffer *body, const int *fds,
+		    size_t fd_count);
+
 /* Sends a packed request, with these descriptors in place of the message's own. */
 int connection_submit(int channel, const struct buffer *body, const int fds[REQUEST_REPLY],
 		      stint_job **ret);

@@ -12,6 +12,12 @@
 #include "model/request.h"
 #include "model/service.h"
 
+/*
+ * The descriptors of unread requests count against "ulimit -n" in all the user's processes, boxes
+ * that are starting among them. The kernel doubles this, which holds a channel's longest message.
+ */
+#define UNREAD_BYTES (16 << 10)
+
 static int check_options(const struct stint_options *options, const char **ret_service)
 {
 	int r = options ? sized_check_input(options, stint_options) : 0;
@@ -29,6 +35,9 @@ static int start(stint_supervisor *supervisor, const char *service)
 	int r = channel_pair(&supervisor->channel, &theirs);
 	pid_t pid;
 
+	if (r >= 0 && setsockopt(supervisor->channel, SOL_SOCKET, SO_SNDBUF, &(int){UNREAD_BYTES},
+				 sizeof(int)) < 0)
+		r = error_errno("cannot size the supervisor's channel");
 	if (r >= 0)
 		r = private_spawn(
 			(const char *[]){"stint-supervisor", config_source_hash, service, NULL},

@@ -11,12 +11,34 @@
 #include "model/report.h"
 #include "model/request.h"
 
+#define SEND_PATIENCE (10 * STINT_SEC)
+#define SEND_PAUSE STINT_MSEC
+
 struct stint_job {
 	int channel;
 	pid_t starter;
 	pthread_mutex_t lock;
 	struct message answer; /* of no type until it has come */
 };
+
+/* The kernel counts those of all the user's processes, and has no event for when there is room. */
+int connection_send(int channel, uint32_t type, const struct buffer *body, const int *fds,
+		    size_t fd_count)
+{
+	const struct timespec pause = clock_timespec(SEND_PAUSE);
+	const uint64_t give_up = clock_now() + SEND_PATIENCE;
+	int r;
+
+	while ((r = channel_send(channel, type, body->data, body->size, fds, fd_count)) ==
+	       -ETOOMANYREFS) {
+		if (clock_now() >= give_up)
+			return error_set(
+				ETOOMANYREFS,
+				"this user's sockets hold more unread descriptors than \"ulimit -n\" allows");
+		nanosleep(&pause, NULL);
+	}
+	return r;
+}
 
 int connection_submit(int channel, const struct buffer *body, const int fds[REQUEST_REPLY],
 		      stint_job **ret)
@@ -32,7 +54,7 @@ int connection_submit(int channel, const struct buffer *body, const int fds[REQU
 	memcpy(all, fds, REQUEST_REPLY * sizeof *fds);
 	all[REQUEST_REPLY] = reply;
 	if (r >= 0)
-		r = channel_send(channel, WIRE_REQUEST, body->data, body->size, all, LENGTH(all));
+		r = connection_send(channel, WIRE_REQUEST, body, all, LENGTH(all));
 	if (r < 0) {
 		stint_job_free(job);
 		return connection_failure(r);

@@ -10,12 +10,16 @@
 
 #define DATABASE "measurements.db"
 #define LOCKS "measurements.lock"
+/* SQLite opens no path of more than 512 bytes. */
+#define DIRECTORY_MAX (512 - (int)sizeof "/" DATABASE "-journal")
 #define APPLICATION_ID 1937010292 /* "stnt" */
 #define PATIENCE_S 60
 #define ZFS_MAGIC 0x2fc12fc1
 
 #define QUOTE(number) #number
 #define TEXT_OF(number) QUOTE(number)
+#define APPLICATION_ID_TEXT TEXT_OF(APPLICATION_ID)
+#define VERSION_TEXT TEXT_OF(STORE_VERSION)
 
 static const char schema[] =
 	"CREATE TABLE fingerprints (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);"
@@ -24,9 +28,7 @@ static const char schema[] =
 	" failed_under INTEGER NOT NULL, message TEXT, stored INTEGER NOT NULL,"
 	" size INTEGER NOT NULL, compressed INTEGER NOT NULL, value BLOB NOT NULL,"
 	" UNIQUE (key, name, code, fingerprint));"
-	"PRAGMA application_id = " TEXT_OF(APPLICATION_ID) ";"
-							   "PRAGMA user_version = " TEXT_OF(
-								   STORE_VERSION);
+	"PRAGMA application_id = " APPLICATION_ID_TEXT "; PRAGMA user_version = " VERSION_TEXT;
 
 struct store_path {
 	char text[PATH_MAX + sizeof LOCKS];
@@ -58,9 +60,12 @@ int store_locate(struct store *store, const char *directory)
 	else if (!directory)
 		return error_set(ENOENT, "the cache has no place: set XDG_CACHE_HOME or HOME to an "
 					 "absolute path");
-	if (snprintf(store->directory, PATH_MAX, "%s%s%s", base, *base ? "/" : "", rest) >=
-	    PATH_MAX)
-		return error_set(ENAMETOOLONG, "the path of the cache's directory is too long");
+	if (snprintf(store->directory, PATH_MAX, "%s%s%s", base, *base ? "/" : "", rest) >
+	    DIRECTORY_MAX)
+		return error_set(
+			ENAMETOOLONG,
+			"the path of the cache's directory is too long: SQLite leaves it %d bytes",
+			DIRECTORY_MAX);
 	return engines_load();
 }
 

@@ -182,7 +182,7 @@ void remote_put_input(struct remote *remote, const void *input, size_t size)
 
 int remote_send_parcel(struct remote *remote, int fd)
 {
-	return channel_send(remote->fds[CALL_FD_PARCELS], 0, NULL, 0, &fd, 1);
+	return connection_send(remote->fds[CALL_FD_PARCELS], 0, &(struct buffer){0}, &fd, 1);
 }
 
 static int ring(const struct remote *remote)
