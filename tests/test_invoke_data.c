@@ -77,6 +77,8 @@ static int append_pages(stint_call *call, void *data)
 	for (size_t size = 4 * KIB; size <= 4 * MIB; size += 4 * KIB) {
 		char *grown = stint_call_output(call, size);
 
+		if (!grown)
+			return -1;
 		moves += grown != output;
 		grown[size - 1] = 'x';
 		output = grown;
