@@ -14,6 +14,8 @@ $(BUILD)/tests/client: $(BUILD)/obj/tests/daemon/client.o $(INTERNAL)
 $(BUILD)/tests/stintd-steered: $(addprefix $(BUILD)/obj/,src/daemon/main.o tests/daemon/clocks.o) $(INTERNAL)
 	$(LINK) -Wl,--wrap=clock_gettime,--defsym=__wrap_clock_gettime=steered_clock_gettime -o $@ $^ $(LIBS)
 
+$(BUILD)/tests/unit/test_arbiter: private LIBS += -Wl,--wrap=booking_launch,--defsym=__wrap_booking_launch=note_launch
+
 # A guest sees only the build folder.
 $(BUILD)/tests/vm_stintd: $(BUILD)/obj/tests/daemon/tenants.o | $(BUILD)/tests/systemd
 
