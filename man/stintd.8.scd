@@ -61,6 +61,11 @@ may use. A physical core, with its sibling threads, has one tenant at a time. Up
 to 8 boxes of one tenant that have no placement option may share it. The
 caller's own affinity has no effect, since it may exclude the job cores.
 
+A job holds its cores from the start of its set-up until its processes have died. One that
+had a *--workdir* or over 4 MiB of memory holds them until its scratch files are freed
+too, for at most 10 seconds more. Boxes are prepared ahead only on idle cores, or on
+those that their tenant's boxes share.
+
 Other processes may still use those CPUs, and the report's _sched.foreign_ns_
 tells when they did. There are two ways to keep them off, on cgroup v2:
 

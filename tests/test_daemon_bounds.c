@@ -117,6 +117,25 @@ TEST(no_box_is_prepared_on_the_core_of_another_tenants_job)
 	WAIT_UNTIL(child_of(daemon->pid, 1));
 }
 
+/* It frees them as it ends, on that core. */
+TEST(a_core_is_not_given_away_before_the_init_of_a_box_with_many_files_has_ended)
+{
+	struct run *daemon = daemon_start_on_one_core(""), *hoarder, *next;
+	pid_t init;
+
+	hoarder = box_start_as(
+		ADA, format("sh -c 'cd /tmp; seq %d | xargs touch; echo ready; exec sleep 600'",
+			    MAX(rounds(30000), 10000)));
+	await_output(hoarder, "ready");
+	init = init_of(daemon);
+	next = waiter_as(BEN, "true");
+	signal_descendant(hoarder->pid, SIGTERM);
+	WAIT_UNTIL(!strstr(shell_ok("%s $STINT status --json", as(BEN)), "queued"));
+	expect_true(process_is_dead(init));
+	expect_verdict(finish(next), "ok", 0);
+	finish(hoarder);
+}
+
 /* Freeing a large one takes its last holder seconds. */
 TEST(a_scratch_space_does_not_pass_through_the_daemon)
 {

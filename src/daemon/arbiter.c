@@ -80,7 +80,7 @@ static bool has_room(const struct round *round, const struct booking *booking, i
 	/* Anywhere but beside its program, it could keep a core from ever draining. */
 	if (booking->accompanies)
 		return CPU_ISSET(id, &booking->beside);
-	return core->grants < SHARERS_MAX &&
+	return core->grants < SHARERS_MAX && core->ending_inits == 0 &&
 	       (young || !(round->overtaking || CPU_ISSET(id, &round->reserved)));
 }
 

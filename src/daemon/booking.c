@@ -40,7 +40,7 @@ static void on_done(void *data, const struct run *run, int result, struct stint_
 	else
 		answer(booking, run, report);
 	if (booking->grant) {
-		grant_leave(booking, result < 0 ? STINT_ERROR : report->verdict);
+		grant_leave(booking, report);
 	} else {
 		TAILQ_REMOVE(&tenant->queue, booking, link);
 		tenant->queue_length--;

@@ -72,6 +72,7 @@ struct line {
 };
 
 struct grant {
+	struct tenant *tenant;
 	LIST_ENTRY(grant) link;
 	cpu_set_t cores;
 	struct site site;
@@ -84,7 +85,9 @@ struct grant {
 	uint64_t since_ns;
 	unsigned users;
 	uint64_t newest_user;
-	uint64_t kept_until_ns; /* with no user, for a seat's next worker */
+	/* With no user, it may be kept for a seat's next worker, or for an init that is ending. */
+	uint64_t kept_until_ns;
+	struct source init; /* that init's pidfd, or -1 */
 };
 
 struct booking {
@@ -111,6 +114,7 @@ struct core {
 	struct tenant *tenant; /* NULL while it is idle */
 	uint32_t grants;
 	uint32_t owners;
+	uint32_t ending_inits;
 	const struct grant *founder; /* the first since it was idle, while that lasts */
 };
 
@@ -211,8 +215,11 @@ uint32_t grant_boxes(const struct booking *booking);
 /* Gives it these cores, or a share in this seat's grant, and moves it out of the queue. */
 int grant_give(struct booking *booking, const cpu_set_t *cores);
 void grant_join(struct booking *booking, struct grant *grant);
-/* A worker that was not told to end is about to be replaced, so its grant stays for a moment. */
-void grant_leave(struct booking *booking, enum stint_verdict verdict);
+/*
+ * A worker that was not told to end is about to be replaced, so its grant stays for a moment. So
+ * does one whose box may have left many files, until its init has freed them.
+ */
+void grant_leave(struct booking *booking, const struct stint_report *report);
 /* Ends such grants when their moment has passed, or all. */
 void grants_expire(struct tenant *tenant, bool all);
 /* Moves the daemon off the jobs' cores, or if there is no other, to these. Gives whether there is.

@@ -1,8 +1,14 @@
 /* The books of who holds which core. */
+#include <sys/pidfd.h>
+
 #include "base/clock.h"
 #include "daemon/daemon.h"
 
 #define SUCCESSION_TIME (300 * STINT_MSEC)
+/* Files of less memory than this are freed in a few milliseconds at most. */
+#define LIGHT_BYTES ((int64_t)(4 * MIB))
+/* A tenant can keep an init from ever ending. */
+#define ENDING_TIME_MAX (10 * STINT_SEC)
 
 struct grant *grant_of_seat(const struct booking *booking)
 {
@@ -57,6 +63,7 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 	if (!grant)
 		return error_no_memory();
 	*grant = (struct grant){
+		.tenant = tenant,
 		.cores = *cores,
 		.site = {.exclusive = true,
 			 .reserved = daemon->reserved,
@@ -70,6 +77,7 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 		.gpus = booking->gpus,
 		.seat = booking->request->worker.seat,
 		.since_ns = clock_now(),
+		.init.fd = -1,
 	};
 	placement_resolve(&daemon->topology, &booking->placement, cores, &grant->site.cpus,
 			  &grant->site.nodes);
@@ -94,8 +102,10 @@ int grant_give(struct booking *booking, const cpu_set_t *cores)
 	return 0;
 }
 
-static void grant_end(struct tenant *tenant, struct grant *grant)
+static void grant_end(void *data)
 {
+	struct grant *grant = data;
+	struct tenant *tenant = grant->tenant;
 	struct daemon *daemon = tenant->daemon;
 
 	LIST_REMOVE(grant, link);
@@ -104,6 +114,7 @@ static void grant_end(struct tenant *tenant, struct grant *grant)
 		struct core *core = &daemon->cores[id];
 
 		core->owners -= grant->owns;
+		core->ending_inits -= grant->init.fd >= 0;
 		if (core->founder == grant)
 			core->founder = NULL;
 		if (--core->grants == 0) {
@@ -111,6 +122,8 @@ static void grant_end(struct tenant *tenant, struct grant *grant)
 			tenant->cores--;
 		}
 	}
+	loop_remove(daemon->yard.loop, &grant->init);
+	fd_close(&grant->init.fd);
 	tenant->boxes -= grant->boxes;
 	tenant->memory_bytes -= grant->memory_bytes;
 	CPU_XOR(&daemon->gpus_held, &daemon->gpus_held, &grant->gpus);
@@ -118,18 +131,51 @@ static void grant_end(struct tenant *tenant, struct grant *grant)
 	free(grant);
 }
 
-void grant_leave(struct booking *booking, enum stint_verdict verdict)
+static bool awaits_successor(const struct grant *grant, const struct booking *booking,
+			     enum stint_verdict verdict)
+{
+	return grant->seat && grant->newest_user == booking->number && verdict != STINT_CANCELLED &&
+	       verdict != STINT_ERROR && clock_now() - grant->since_ns <= booking->quota->time_ns;
+}
+
+static bool may_have_left_much(const struct run *run, const struct stint_report *report)
+{
+	return run->box && run->box->empty &&
+	       (report->memory.peak_bytes > LIGHT_BYTES ||
+		view_has(&run->plan.blueprint.view, SHARE_COPY));
+}
+
+/* Init frees the scratch space as it ends, on the box's cores. The next job must not pay for that.
+ */
+static bool await_init(struct grant *grant, pid_t init)
+{
+	struct daemon *daemon = grant->tenant->daemon;
+
+	grant->init = (struct source){pidfd_open(init, 0), grant_end, grant};
+	if (grant->init.fd < 0 || loop_add(daemon->yard.loop, &grant->init, EPOLLIN) < 0) {
+		fd_close(&grant->init.fd);
+		return false;
+	}
+	grant->seat = 0;
+	FOR_EACH_CPU (id, &grant->cores)
+		daemon->cores[id].ending_inits++;
+	return true;
+}
+
+void grant_leave(struct booking *booking, const struct stint_report *report)
 {
 	struct grant *grant = pointer_take(&booking->grant);
 
 	TAILQ_REMOVE(&booking->tenant->running, booking, link);
 	if (--grant->users > 0)
 		return;
-	if (grant->seat && grant->newest_user == booking->number && verdict != STINT_CANCELLED &&
-	    verdict != STINT_ERROR && clock_now() - grant->since_ns <= booking->quota->time_ns)
+	if (awaits_successor(grant, booking, report->verdict))
 		grant->kept_until_ns = clock_now() + SUCCESSION_TIME;
+	else if (may_have_left_much(booking->run, report) &&
+		 await_init(grant, booking->run->box->init))
+		grant->kept_until_ns = clock_now() + ENDING_TIME_MAX;
 	else
-		grant_end(booking->tenant, grant);
+		grant_end(grant);
 }
 
 void grants_expire(struct tenant *tenant, bool all)
@@ -139,7 +185,7 @@ void grants_expire(struct tenant *tenant, bool all)
 	while ((grant = next)) {
 		next = LIST_NEXT(grant, link);
 		if (grant->users == 0 && (all || clock_now() >= grant->kept_until_ns))
-			grant_end(tenant, grant);
+			grant_end(grant);
 	}
 }
 

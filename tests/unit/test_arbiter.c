@@ -60,7 +60,7 @@ static struct booking *submit(uid_t uid, struct stint_spec spec)
 
 static void end_oldest(void)
 {
-	grant_leave(launched[ended++], STINT_OK);
+	grant_leave(launched[ended++], &(struct stint_report){0});
 	arbiter_run(&stintd);
 }
 
@@ -122,7 +122,7 @@ static int set_up(void **state __attribute__((unused)))
 static int tear_down(void **state __attribute__((unused)))
 {
 	while (ended < launch_count)
-		grant_leave(launched[ended++], STINT_OK);
+		grant_leave(launched[ended++], &(struct stint_report){0});
 	for (size_t i = 0; i < job_count; i++)
 		placement_free(&jobs[i].booking.placement);
 	while (!LIST_EMPTY(&stintd.tenants))
