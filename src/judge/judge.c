@@ -52,7 +52,7 @@ static int add_file(struct judge *judge, const char *path, const struct stint_sp
 static int add_files(struct judge *judge, const struct request *program, char ***secrets)
 {
 	const char *name = judge->words[0];
-	struct command_file found;
+	CLEANUP(command_file_free) struct command_file found = {0};
 	int r = 0;
 
 	FOR_EACH_STRING (word, judge->words + !strchr(name, '/'))

@@ -6,6 +6,11 @@
 #include "base/syscalls.h"
 #include "model/guarded.h"
 
+/* As a command_file, which each waiting job has, and which is therefore kept small. */
+struct candidate {
+	char path[PATH_MAX], source[PATH_MAX], alone[PATH_MAX];
+};
+
 static int check_executable(const char *path)
 {
 	struct stat status;
@@ -27,7 +32,7 @@ static int check_in_root(const char *root, const char *place)
 }
 
 static int show_alone(const struct stint_spec *spec, const char *path, struct view *view,
-		      struct command_file *file)
+		      struct candidate *file)
 {
 	struct stat status;
 	int r = guarded_resolve(spec, path, file->source);
@@ -42,7 +47,7 @@ static int show_alone(const struct stint_spec *spec, const char *path, struct vi
 }
 
 static int try_path(const struct stint_spec *spec, const char *path, struct view *view,
-		    struct command_file *file)
+		    struct candidate *file)
 {
 	char place[PATH_MAX], source[PATH_MAX];
 	enum origin origin;
@@ -79,14 +84,13 @@ static int try_path(const struct stint_spec *spec, const char *path, struct view
 	return 0;
 }
 
-int command_find(const struct stint_spec *spec, const char *name, const char *search,
-		 struct view *view, struct command_file *ret)
+static int find(const struct stint_spec *spec, const char *name, const char *search,
+		struct view *view, struct candidate *ret)
 {
 	char path[PATH_MAX];
 	int result = -ENOENT;
 
-	ret->source[0] = '\0';
-	ret->alone[0] = '\0';
+	ret->path[0] = ret->source[0] = ret->alone[0] = '\0';
 	if (!*name || strlen(name) >= PATH_MAX)
 		return -ENOENT;
 	if (strchr(name, '/'))
@@ -108,4 +112,22 @@ int command_find(const struct stint_spec *spec, const char *name, const char *se
 		if (!*at)
 			return result;
 	}
+}
+
+int command_find(const struct stint_spec *spec, const char *name, const char *search,
+		 struct view *view, struct command_file *ret)
+{
+	struct candidate found;
+	const int r = find(spec, name, search, view, &found);
+
+	*ret = (struct command_file){strdup(found.path), strdup(found.source), strdup(found.alone)};
+	return ret->path && ret->source && ret->alone ? r : error_no_memory();
+}
+
+void command_file_free(struct command_file *file)
+{
+	free(file->path);
+	free(file->source);
+	free(file->alone);
+	*file = (struct command_file){0};
 }

@@ -4,12 +4,15 @@
 #include "sandbox/view.h"
 
 struct command_file {
-	char path[PATH_MAX];   /* to execute, in the box */
-	char source[PATH_MAX]; /* the same file on the host */
-	char alone[PATH_MAX];  /* where it lies, if the box does not see its neighbours; else empty
-				*/
+	char *path;   /* to execute, in the box */
+	char *source; /* the same file on the host */
+	char *alone;  /* where it lies, if the box does not see its neighbours; else empty */
 };
 
-/* `search` is PATH, or NULL. Gives -ENOENT if there is none, and -EACCES if none is executable. */
+/*
+ * `search` is PATH, or NULL. Gives -ENOENT if there is none, and -EACCES if none is executable.
+ * command_file_free also follows a failure.
+ */
 int command_find(const struct stint_spec *spec, const char *name, const char *search,
 		 struct view *view, struct command_file *ret);
+void command_file_free(struct command_file *file);

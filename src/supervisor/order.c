@@ -116,7 +116,6 @@ static void unpack_numbers(struct reader *from, struct request *request, struct 
 static int unpack(struct reader *from, struct request *request, struct plan *plan,
 		  struct order_company *company)
 {
-	AUTO_FREE char *path = NULL;
 	const void *filter;
 	size_t size;
 	int r;
@@ -126,14 +125,13 @@ static int unpack(struct reader *from, struct request *request, struct plan *pla
 	reader_copy(from, &request->worker, sizeof request->worker);
 	reader_copy(from, company, sizeof *company);
 	unpack_numbers(from, request, plan);
-	path = unpack_path(from, false);
+	plan->program.path = unpack_path(from, false);
 	unpack_view(from, &request->spec, plan);
 	size = reader_at_most(from, POLICY_MAX_BYTES);
 	filter = reader_bytes(from, size);
-	from->failed |= !path;
+	from->failed |= !plan->program.path;
 	if ((r = reader_finish(from)) < 0 || (r = request_check(request)) < 0)
 		return r;
-	memcpy(plan->program.path, path, strlen(path) + 1);
 	/* Any other name is a path, which the daemon must never open. */
 	if (request->spec.policy && !policy_builtin(request->spec.policy) && size == 0)
 		return error_set(EPROTO, "an order names a policy file, and lacks its filter");

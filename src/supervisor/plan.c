@@ -149,6 +149,7 @@ void plan_free(struct plan *plan)
 {
 	view_free(&plan->blueprint.view);
 	visit_free(&plan->blueprint.visit);
+	command_file_free(&plan->program);
 	buffer_free(&plan->filter);
 }
 

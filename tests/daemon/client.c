@@ -122,7 +122,8 @@ static void device(const char *path)
 
 static void program(const char *path)
 {
-	snprintf(draft.plan.program.path, sizeof draft.plan.program.path, "%s", path);
+	free(draft.plan.program.path);
+	draft.plan.program.path = strdup(path);
 	launch(send_order(packed()));
 }
 
