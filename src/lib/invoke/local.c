@@ -16,7 +16,7 @@ int local_call(struct errand *errand, struct stint_result *result)
 	const struct stint_invocation *invocation = errand->invocation;
 	char message[CALL_TEXT_MAX];
 	struct stint_call call = {
-		.input = invocation->input,
+		.input = invocation->input ?: "", /* never NULL, as in a worker */
 		.input_size = invocation->input_size,
 		.fd = errand->series ? errand->series->fd : -1,
 		.room = errand->series       ? OUTPUT_REUSED
