@@ -34,6 +34,9 @@ BuildRequires:  pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(nettle)
 BuildRequires:  pkgconfig(snappy)
 BuildRequires:  pkgconfig(sqlite3)
+# The cache loads these when it is first used.
+Requires:       libsnappy.so.1()(64bit)
+Requires:       libsqlite3.so.0()(64bit)
 
 %description
 %{about}

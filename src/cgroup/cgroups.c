@@ -15,15 +15,6 @@ const char *controller_name(enum controller controller)
 	return names[controller];
 }
 
-struct cgroups_feature *cgroups_feature(struct cgroups *cgroups, enum controller controller)
-{
-	struct cgroups_support *support = &cgroups->support;
-	struct cgroups_feature *features[CONTROLLERS] = {&support->tree, &support->memory,
-							 &support->pids, &support->cpus};
-
-	return features[controller];
-}
-
 void cgroups_decide(struct cgroups *cgroups, enum controller controller, enum stint_enforcer by,
 		    int result)
 {

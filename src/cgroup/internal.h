@@ -50,7 +50,17 @@ struct cgroups {
 	struct delegation delegation;
 };
 
-struct cgroups_feature *cgroups_feature(struct cgroups *cgroups, enum controller controller);
+/* Inline, so that libstint can read the caller's limits without linking libcgroup. */
+static inline struct cgroups_feature *cgroups_feature(struct cgroups *cgroups,
+						      enum controller controller)
+{
+	struct cgroups_support *support = &cgroups->support;
+	struct cgroups_feature *features[CONTROLLERS] = {&support->tree, &support->memory,
+							 &support->pids, &support->cpus};
+
+	return features[controller];
+}
+
 /* A negative result makes the current error message the reason why the feature is missing. */
 void cgroups_decide(struct cgroups *cgroups, enum controller controller, enum stint_enforcer by,
 		    int result);
