@@ -171,8 +171,9 @@ static void measure_workers(void)
 	const struct series tuning = {"stint_tune, 10 runs each", "candidates", .via = via};
 
 	supervisor = supervisor_open(NULL);
-	series_measure((struct series){"stint_invoker_new and free", "workers", .via = via},
-		       (uint64_t[]){1, 10, 100}, time_pool, NULL);
+	/* stintd runs 8 boxes on a core. */
+series_measure((struct series){"stint_invoker_new and free", "workers", .via = via},
+		       via == STINTD ? (uint64_t[]){1, 2, 8} : (uint64_t[]){1, 10, 100}, time_pool, NULL);
 	must(stint_invoker_new(supervisor, NULL, &invoker));
 	series_measure(tuning, (uint64_t[]){2, 1000, STINT_CANDIDATES_MAX}, try_tuning, NULL);
 	series_refuse(&tuning, LENGTH(candidates), try_tuning);
@@ -189,5 +190,5 @@ SECTION(workers)
 			stint_candidate, .name = text_of("%zu", i), .function = "nothing");
 	measure_workers();
 	via = STINTD;
-	as_tenant("[default]\nboxes = 1024\npids = 1000000", measure_workers);
+	as_tenant("", measure_workers);
 }
