@@ -39,7 +39,7 @@ static void write_lines(const char *path, int count, const char *before, const c
 static struct cost run_batch(int count)
 {
 	const struct command command =
-		command_of(WORDS(stint_path, "batch", "-t", "10s", "-m", "256M", "--results",
+		command_of(WORDS(stint_path, "batch", "-t", "1h", "-m", "256M", "--results",
 				 "results", "--overwrite", "jobs"));
 	struct rusage usage;
 	uint64_t start;

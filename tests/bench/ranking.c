@@ -135,12 +135,13 @@ SECTION(rival)
 	const char *const *ours = STINT("--cpuset", text_of("%d", cpu));
 	const char *const *theirs = WORDS("taskset", "-c", text_of("%d", cpu), "hyperfine");
 	const char *const *command = WORDS(work_for(COMMAND_NS));
+	double our_quiet, their_quiet;
 
 	if (!has_hyperfine())
 		return;
+	our_quiet = ask(ours, command).median_ns;
+	their_quiet = ask(theirs, command).mean_ns;
 	for (size_t i = 0; i < LENGTH(bursts_ns); i++) {
-		const double our_quiet = ask(ours, command).median_ns;
-		const double their_quiet = ask(theirs, command).mean_ns;
 		const pid_t rival = start_rival(cpu, bursts_ns[i]);
 		const double our_error = fabs(ask(ours, command).median_ns - our_quiet);
 		const double their_error = fabs(ask(theirs, command).mean_ns - their_quiet);
@@ -171,10 +172,10 @@ static int count_winners(const char *const *tool, const char *fast, const char *
 
 SECTION(equals)
 {
-	const char *command = work_for(COMMAND_NS);
-	const int found = count_winners(STINT("--budget", "500ms"), command, command);
+	const char *command = work_for(2 * MS);
+	const int found = count_winners(STINT("--budget", "250ms"), command, command);
 
-	table_add((struct row){"equal commands called different, --budget 500ms", CLI,
+	table_add((struct row){"equal commands of 2 ms called different, --budget 250ms", CLI,
 			       figure_once(found, TRIALS), .target.median = 5, .unit = NUMBER});
 }
 

@@ -172,8 +172,9 @@ static void measure_workers(void)
 
 	supervisor = supervisor_open(NULL);
 	/* stintd runs 8 boxes on a core. */
-series_measure((struct series){"stint_invoker_new and free", "workers", .via = via},
-		       via == STINTD ? (uint64_t[]){1, 2, 8} : (uint64_t[]){1, 10, 100}, time_pool, NULL);
+	series_measure((struct series){"stint_invoker_new and free", "workers", .via = via},
+		       via == STINTD ? (uint64_t[]){1, 2, 8} : (uint64_t[]){1, 10, 100}, time_pool,
+		       NULL);
 	must(stint_invoker_new(supervisor, NULL, &invoker));
 	series_measure(tuning, (uint64_t[]){2, 1000, STINT_CANDIDATES_MAX}, try_tuning, NULL);
 	series_refuse(&tuning, LENGTH(candidates), try_tuning);
