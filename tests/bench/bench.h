@@ -101,7 +101,7 @@ struct row {
 
 void table_open(void);
 /* Later rows belong to this section, from whichever of its processes they come. */
-void table_begin(const char *section);
+void table_begin(const char *name);
 void table_add(struct row row);
 /* A row with no figures, and the reason for that. */
 void table_skip(const char *what, const char *reason);
@@ -139,6 +139,8 @@ struct outcome command_finish(pid_t pid);
 double command_try(const struct command *command, int exit_status);
 /* The same for a command that must succeed. */
 double command_time(const struct command *command);
+/* NAN if stint refused it, and 0 after any other ending. */
+double command_attempt(const struct command *command);
 /* Runs it once more with its messages shown, and ends the section. */
 _Noreturn void command_explain(const struct command *command);
 bool succeeds(const char *const *words);

@@ -81,6 +81,14 @@ static double cancel_boxes(size_t count)
 	return since(start);
 }
 
+static double attempt_batch(uint64_t parallel)
+{
+	const struct command batch = command_of(
+		WORDS(stint_path, "batch", "-j", text_of("%ju", (uintmax_t)parallel), "/dev/null"));
+
+	return command_attempt(&batch);
+}
+
 static void measure_live(void)
 {
 	struct series starts = {"stint_start", "boxes", .via = C_API};
@@ -129,5 +137,7 @@ SECTION(boxes)
 	if (memory_allows(MANY * (4 * MIB), "1,000 live boxes"))
 		measure_live();
 	as_tenant("", measure_queued);
-	table_skip("10,000 live boxes", "BPF has 2,048 slots");
+	series_refuse(&(struct series){"stint batch -j", "live boxes", .via = CLI},
+		      (uint64_t)10 * MANY, attempt_batch);
+	table_skip("10,000 live boxes of the library", "more than the 2,048 that BPF can watch");
 }

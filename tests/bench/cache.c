@@ -1,6 +1,7 @@
 /* What the tuning cache costs as it grows. */
-#include "series.h"
 #include <stint/cache.h>
+
+#include "series.h"
 
 #define CANDIDATES 50
 

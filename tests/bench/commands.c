@@ -16,34 +16,16 @@
 SECTION(batches)
 {
 	static const struct trial trials[] = {
-		{"stint batch",
-		 "jobs",
-		 {1, 100, 1000},
-		 .ours = "stint batch jobs",
-		 "xargs -P2 bwrap",
-		 "xargs -P2 -d'\\n' -n1 -a jobs $BWRAP /bin/true",
-		 LINES(JOB, "jobs")},
-		{"stint batch --resume --export-csv",
-		 "finished jobs",
-		 {1, 10000, 100000},
-		 .ours = "stint batch --resume --results results --export-csv csv jobs",
-		 "jq",
+		{"stint batch", "jobs", AT(1, 100, 1000), "stint batch jobs", "xargs -P2 bwrap",
+		 "xargs -P2 -d'\\n' -n1 -a jobs $BWRAP /bin/true", LINES(JOB, "jobs")},
+		{"stint batch --resume --export-csv", "finished jobs", AT(1, 10000, 100000),
+		 "stint batch --resume --results results --export-csv csv jobs", "jq",
 		 "jq -r '[.id, .verdict, .wall_ns] | @csv' jobs results",
-		 LINES(JOB, "jobs") RESULTS,
-		 .cli_only = true},
-		{"stint batch",
-		 "skipped jobs in a chain",
-		 {1, 10000, 100000},
-		 .ours = "stint batch jobs",
-		 .setup = CHAIN,
-		 .status = 1,
-		 .cli_only = true},
-		{"stint batch --shard 1/N",
-		 "jobs",
-		 {1, 10000, 100000},
-		 .ours = "stint batch --shard 1/$N jobs",
-		 .setup = LINES(JOB, "jobs"),
-		 .cli_only = true},
+		 LINES(JOB, "jobs") RESULTS, .cli_only = true},
+		{"stint batch", "skipped jobs in a chain", AT(1, 10000, 100000), "stint batch jobs",
+		 .setup = CHAIN, .status = 1, .cli_only = true},
+		{"stint batch --shard 1/N", "jobs", AT(1, 10000, 100000),
+		 "stint batch --shard 1/$N jobs", .setup = LINES(JOB, "jobs"), .cli_only = true},
 	};
 
 	trials_run(trials, LENGTH(trials));
@@ -52,16 +34,10 @@ SECTION(batches)
 SECTION(races)
 {
 	static const struct trial trials[] = {
-		{"stint bench",
-		 "runs",
-		 {2, 100, 1000},
-		 .ours = "stint bench -N -r $N true",
-		 "hyperfine",
+		{"stint bench", "runs", AT(2, 100, 1000), "stint bench -N -r $N true", "hyperfine",
 		 "hyperfine -N -r $N --style none true"},
-		{"stint bench -P, with exports",
-		 "commands",
-		 {2, 50, 500},
-		 .ours = "stint bench -N -r 2 -P n 1 $N --export-json j --export-markdown m --plot p.svg 'true {n}'",
+		{"stint bench -P, with exports", "commands", AT(2, 50, 500),
+		 "stint bench -N -r 2 -P n 1 $N --export-json j --export-markdown m --plot p.svg 'true {n}'",
 		 "hyperfine",
 		 "hyperfine -N -r 2 -P n 1 $N --export-json j --export-markdown m --style none 'true {n}'"},
 	};

@@ -22,7 +22,7 @@ static void mount_up_to(uint64_t count)
 SECTION(mounts)
 {
 	static const struct trial trial = {"stint run -- true",   "more mounts on the host",
-					   {0, 2000, 20000},      .ours = "stint run -- true",
+					   AT(0, 2000, 20000),    "stint run -- true",
 					   "bubblewrap",          "$BWRAP true",
 					   .prepare = mount_up_to};
 
@@ -102,27 +102,13 @@ static void measure_choice(const char *what, uint32_t cores)
 SECTION(topology)
 {
 	static const struct trial trials[] = {
-		{"stint run --cores 1",
-		 "CPUs",
-		 {32, 128, 384},
-		 .ours = "stint run --cores 1 -- true",
-		 .setup = PRETEND,
-		 pretend_threads,
-		 .limited = true,
-		 .flat = true},
-		{"stint host",
-		 "CPUs",
-		 {32, 128, 384},
-		 .ours = "stint host",
-		 "lstopo",
-		 "lstopo-no-graphics --no-io",
-		 PRETEND,
-		 pretend_threads,
-		 .limited = true},
+		{"stint run --cores 1", "CPUs", AT(32, 128, 384), "stint run --cores 1 -- true",
+		 .setup = PRETEND, pretend_threads, .limited = true, .flat = true},
+		{"stint host", "CPUs", AT(32, 128, 384), "stint host", "lstopo",
+		 "lstopo-no-graphics --no-io", PRETEND, pretend_threads, .limited = true},
 	};
 
-	/* The pretence stays out of the other sections' cache. Its BPF goes with the trials'
-	 * mounts. */
+	/* So that the other sections' cache stays true. Its BPF goes with the trials' mounts. */
 	setenv("STINT_RUNTIME_DIR", text_of("%s/pretence", scratch_path), 1);
 	setenv("STINT_LIBEXEC_DIR", text_of("%s/libexec", scratch_path), 1);
 	setenv("REAL", text_of("%s/libexec/stint", build_path), 1);

@@ -179,14 +179,14 @@ int main(int argc, char **argv)
 	getloadavg(&load, 1);
 	if (!freopen("/dev/null", "r", stdin) || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
 		err(1, "cannot start");
-	handle_interrupts(interrupt);
+	/* The commands that set up and clean up inherit this. */
+	handle_interrupts(SIG_IGN);
 	table_open();
 	find_programs();
 	make_scratch();
 	peers_set_up();
+	handle_interrupts(interrupt);
 	good = run_sections(argv + 1, (size_t)argc - 1);
-
-	/* The commands that clean up inherit this. */
 	handle_interrupts(SIG_IGN);
 	peers_tear_down();
 	run_or_die(WORDS(stint_path, "host", "--unload"));

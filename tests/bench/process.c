@@ -7,6 +7,7 @@
 #include "bench.h"
 
 #define REPORT_FILE "report.json"
+#define EXIT_REFUSED 125
 
 void command_add(struct command *command, const char *const *words)
 {
@@ -90,6 +91,11 @@ double command_time(const struct command *command)
 	if (isnan(took))
 		command_explain(command);
 	return took;
+}
+
+double command_attempt(const struct command *command)
+{
+	return isnan(command_try(command, EXIT_REFUSED)) ? 0 : NAN;
 }
 
 void command_explain(const struct command *command)

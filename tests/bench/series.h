@@ -7,7 +7,7 @@
 
 struct series {
 	const char *what;
-	const char *noun; /* what a size counts; NULL for bytes */
+	const char *noun; /* what a size counts; NULL for bytes, and "" if there is no size */
 	enum interface via;
 	bool flat; /* it should not grow at all */
 	const char *peer;

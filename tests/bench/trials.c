@@ -1,12 +1,12 @@
 #include "trials.h"
 
+#include <sys/mount.h>
+
 #include "base/error.h"
 #include "model/options.h"
 #include "tenants.h"
-#include <sys/mount.h>
 
 #define ROOMY_QUOTA "[default]\npids = 32768"
-#define EXIT_REFUSED 125
 
 static const struct trial *trial;
 static const char *folder;
@@ -37,11 +37,10 @@ static double time_theirs(uint64_t size)
 	return less_own_time(command_try(&line, 0), size);
 }
 
-/* Only stint's own status counts as a refusal. */
 static double attempt(uint64_t size)
 {
 	(void)size;
-	return isnan(command_try(&line, EXIT_REFUSED)) ? 0 : NAN;
+	return command_attempt(&line);
 }
 
 static double time_library(uint64_t size)
@@ -168,6 +167,8 @@ static void begin(void)
 
 void trials_run(const struct trial *trials, size_t count)
 {
+	if (!memory_allows(4 * GIB, "large inputs"))
+		return;
 	if (!folder)
 		begin();
 	for (trial = trials; trial < trials + count; trial++) {

@@ -9,7 +9,7 @@
  */
 struct trial {
 	const char *what;
-	const char *noun; /* as in struct series; "" where there is only one size */
+	const char *noun; /* as in struct series */
 	/* The last is ten times the large input, or if `limited`, the large input itself. */
 	uint64_t sizes[SIZES];
 	const char *ours;
@@ -22,6 +22,10 @@ struct trial {
 	int status;
 	double own_ns; /* for each unit of size, the program's own time, which is left out */
 };
+
+#define AT(...) .sizes = {__VA_ARGS__}
+/* In place of the noun and the sizes, for something that has no size. */
+#define ONCE "", AT(0)
 
 /* As root, it first moves this process to a mount namespace of its own. */
 void trials_run(const struct trial *trials, size_t count);
