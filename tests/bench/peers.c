@@ -148,6 +148,8 @@ void peers_tear_down(void)
 {
 	if (!isolate_obstacle) {
 		isolate_do("--cleanup", true);
+		/* For a box that does not exist, --cleanup leaves an empty folder. */
+		isolate_do("--init", false);
 		isolate_do("--cleanup", false);
 	}
 	for (size_t i = 0; i < LENGTH(nests); i++)
