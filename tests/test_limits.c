@@ -1,4 +1,6 @@
 /* Limits on memory, processes, output, disk and stack. */
+#include <sched.h>
+
 #include "support/support.h"
 
 #include <sys/stat.h>
@@ -188,6 +190,24 @@ TEST(stack_is_8m_whatever_the_caller_has)
 	expect_equal(shell_ok("ulimit -S -s 1024; $STINT run sh -c 'ulimit -s'"), "8192\n");
 	expect_verdict(box("$PAYLOAD stack_mebibytes 16"), "signal", 128 + SIGSEGV);
 	box_ok("--stack 32M $PAYLOAD stack_mebibytes 16");
+}
+
+/* A process that has ended keeps its policy until it is reaped. */
+TEST(init_frees_the_scratch_space_as_an_ordinary_task)
+{
+	struct run *run = box_start("-t 10m $PAYLOAD wait");
+	pid_t init;
+	int policy;
+
+	await_output(run, "ready");
+	init = child_of(run->pid, 0);
+	kill(run->pid, SIGSTOP);
+	signal_descendant(child_of(init, 0), SIGKILL);
+	WAIT_UNTIL(process_is_dead(init));
+	policy = sched_getscheduler(init);
+	kill(run->pid, SIGCONT);
+	expect_verdict(finish(run), "signal", 128 + SIGKILL);
+	expect_true(policy >= 0 && (policy & ~SCHED_RESET_ON_FORK) != SCHED_FIFO);
 }
 
 int main(void)

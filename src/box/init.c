@@ -118,12 +118,15 @@ static int fork_program(struct init *init, uint64_t flags)
 	return identity_empower(&blueprint->identity, POWER_BUILD);
 }
 
-/* The program's process confines itself meanwhile, and follows init into the new root. */
+/*
+ * The program's process confines itself meanwhile, and follows init into the new root. In the
+ * caller's session it waits for the view, since a Ctrl-C would end it during a long copy.
+ */
 static int fork_and_finish_view(struct init *init)
 {
 	int r;
 
-	if (mirror_meets_share(&init->blueprint.view))
+	if (init->blueprint.share_session || mirror_meets_share(&init->blueprint.view))
 		return (r = finish_view(init)) < 0 ? r : fork_program(init, 0);
 	if ((r = fork_program(init, CLONE_FS)) < 0 || (r = finish_view(init)) < 0)
 		return r;
@@ -290,5 +293,7 @@ _Noreturn void init_main(const struct blueprint *blueprint, const struct group *
 				 page->network.namespace, page->frame.namespace},
 			 r >= 0 ? DONE_FDS : 0) < 0)
 		group_remove(&init.group);
+	/* The exit frees the scratch space, which can take seconds. */
+	members_stand_down(&init);
 	_exit(EXIT_SUCCESS);
 }
