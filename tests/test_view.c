@@ -290,6 +290,17 @@ TEST(keep_env_passes_everything)
 	expect_lacks(environment_with("--keep-env -e TOKEN=other"), "secret");
 }
 
+/* As systemd-resolved sets it up. */
+TEST(a_setting_may_be_a_link_that_climbs_to_the_root)
+{
+	skip_unless(geteuid() == 0, "needs root");
+	shell_ok("mkdir -p ssl/certs; echo server >names; echo key >ssl/certs/one");
+	file_write("script", "mount -t tmpfs -o mode=755 none /etc\n"
+			     "ln -s ..$PWD/names /etc/resolv.conf; ln -s ..$PWD/ssl /etc/ssl\n"
+			     "$STINT run --net cat /etc/resolv.conf /etc/ssl/certs/one\n");
+	expect_equal(shell_ok("unshare -m sh -e script"), "server\nkey\n");
+}
+
 int main(void)
 {
 	return tests_main();

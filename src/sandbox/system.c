@@ -88,10 +88,10 @@ static int make_entry(const char *here, mode_t type, const char *target)
 	}
 }
 
-static int bind_here(const char *path, mode_t type)
+static int bind_here(const char *source, const char *path, mode_t type)
 {
 	if (make_entry(path + 1, type, NULL) < 0 ||
-	    mount(path, path + 1, NULL, MS_BIND | MS_REC, NULL) < 0)
+	    mount(source, path + 1, NULL, MS_BIND | MS_REC, NULL) < 0)
 		return error_errno("cannot show %s", path);
 	return 0;
 }
@@ -111,19 +111,19 @@ static int add_if_present(const char *path)
 {
 	char target[PATH_MAX];
 	struct stat status;
-	int r = lstat(path, &status);
+	const bool found = lstat(path, &status) == 0;
 
-	if (r == 0 && S_ISLNK(status.st_mode)) {
-		if (!leads_into_usr(path, target))
-			r = stat(path, &status);
-		else if (make_entry(path + 1, S_IFLNK, target) < 0)
-			return error_errno("cannot show %s", path);
-		else
-			return 0;
-	}
-	if (r < 0)
+	if (found && !S_ISLNK(status.st_mode))
+		return bind_here(path, path, status.st_mode & S_IFMT);
+	if (found && leads_into_usr(path, target))
+		return make_entry(path + 1, S_IFLNK, target) < 0
+			       ? error_errno("cannot show %s", path)
+			       : 0;
+	/* The kernel would follow a link such as "../run/x" up to "/", and there into the new root.
+	 */
+	if (!realpath(path, target) || stat(target, &status) < 0)
 		return errno == ENOENT || errno == EACCES ? 0 : error_errno("cannot show %s", path);
-	return bind_here(path, status.st_mode & S_IFMT);
+	return bind_here(target, path, status.st_mode & S_IFMT);
 }
 
 static int add_settings(bool net)
@@ -148,7 +148,7 @@ static int add_settings(bool net)
 
 static int add_file(const char *path, const char *text)
 {
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0444);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 
 	if (fd < 0 || io_write_all(fd, text, strlen(text)) < 0)
 		return error_errno("cannot make /%s", path);
@@ -196,7 +196,7 @@ static int add_nodes(const struct identity *identity)
 	for (size_t i = 0; r >= 0 && i < LENGTH(devices); i++)
 		if (!identity->own_uid || mknod(devices[i].path + 1, S_IFCHR | 0666,
 						makedev(devices[i].major, devices[i].minor)) < 0)
-			r = bind_here(devices[i].path, S_IFCHR);
+			r = bind_here(devices[i].path, devices[i].path, S_IFCHR);
 	return r;
 }
 
