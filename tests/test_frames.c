@@ -37,6 +37,39 @@ TEST(a_box_of_a_series_sees_the_mounts_of_a_single_run)
 	shell_ok("for seen in data/seen-*; do cmp data/wanted $seen || exit; done");
 }
 
+/* The outer root is a decoy, with all that a box would need to start in it. */
+TEST(a_series_in_a_chroot_neither_sees_nor_changes_the_root_outside)
+{
+	skip_unless(geteuid() == 0, "needs root");
+	write_jobs("test ! -e /inner; test $(id -un) = box");
+	file_write("script",
+		   "here=$PWD; mkdir outer; mount -t tmpfs -o mode=755 none outer; cd outer\n"
+		   "mkdir -p inner etc proc tmp dev/pts dev/shm; echo outer >etc/passwd\n"
+		   "for top in usr bin sbin lib lib64; do ln -s inner/$top $top; done\n"
+		   "PATH=$PATH:/usr/sbin; pivot_root . inner\n"
+		   "chroot /inner $STINT batch -j 1 $here/jobs >&2\n"
+		   "cat /etc/passwd\n");
+	expect_equal(shell_ok("unshare -m sh -e script"), "outer\n");
+}
+
+TEST(every_box_of_a_series_sees_an_unbindable_mount_in_its_share)
+{
+	skip_unless(geteuid() == 0, "needs root");
+	write_jobs("test -e /data/inner/above");
+	file_write("script", "mkdir -p data/inner; mount -t tmpfs none data/inner\n"
+			     "touch data/inner/above; mount --make-unbindable data/inner\n"
+			     "$STINT batch -j 1 --ro data:/data jobs\n");
+	shell_ok("unshare -m sh -e script");
+}
+
+TEST(a_series_needs_no_power_over_modes_or_roots)
+{
+	skip_unless(geteuid() == 0, "needs root");
+	write_jobs("test $(id -un) = box");
+	shell_ok("setpriv --inh-caps -all --bounding-set -dac_override $STINT batch -j 1 jobs");
+	shell_ok("setpriv --inh-caps -all --bounding-set -sys_chroot $STINT batch -j 1 jobs");
+}
+
 TEST(what_is_mounted_in_a_share_stays_in_the_box)
 {
 	skip_unless(geteuid() == 0, "needs root");

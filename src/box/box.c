@@ -331,8 +331,8 @@ int box_collect(struct box *box)
 	box->empty = r >= 0 && !box->page->error;
 	if (box->empty) {
 		take_back_network(box, &message.fds[DONE_NETWORK]);
-		box->frame =
-			(struct frame){fd_take(&message.fds[DONE_FRAME]), box->page->frame.made_ns};
+		box->frame = box->page->frame;
+		box->frame.namespace = fd_take(&message.fds[DONE_FRAME]);
 	}
 	/* No one may hear of the end while the program still runs. */
 	if (r == -EPIPE && !box->of_tenant) {

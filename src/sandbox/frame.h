@@ -10,15 +10,32 @@
 struct frame {
 	int namespace; /* -1 for none */
 	uint64_t made_ns;
+	dev_t root;
 };
 
 #define FRAME_NONE ((struct frame){.namespace = -1})
 
-/* In init. Closes one so old that the host's files may have been replaced since. Takes NULL. */
+static inline struct frame frame_take(struct frame *frame)
+{
+	const struct frame taken = *frame;
+
+	*frame = FRAME_NONE;
+	return taken;
+}
+
+/* The rest is for init. `proc` is the supervisor's. */
+
+/* Closes one so old that the host's files may have been replaced since. Takes NULL. */
 bool frame_still_serves(struct frame *frame);
 
-/* Makes this process's mounts the frame. `proc` is the supervisor's. */
+/*
+ * A box with a used frame takes its shares from the host's mounts, and any other from a copy of
+ * them. Gives whether the two are alike. Call it before making that copy.
+ */
+bool frame_suits_shares(int proc);
+
+/* Makes this process's mounts the frame, if another can enter them, and goes on in a copy. */
 int frame_keep(struct frame *frame, int proc);
 
-/* Gives the root of the copy, which is then this process's root and working directory too. */
-int frame_enter_copy(const struct frame *frame);
+/* Moves into a copy of a used frame. Its root is then the working directory too. */
+int frame_enter(const struct frame *frame);

@@ -71,17 +71,23 @@ static int make_frame(const struct view *view, const struct identity *identity, 
 	return r < 0 ? r : frame_keep(frame, proc);
 }
 
+static int reuse_frame(const struct view *view, const struct identity *identity,
+		       const struct frame *frame)
+{
+	int r = frame_enter(frame);
+
+	return r < 0 || !identity->own_uid || view->root ? r : system_write_names(identity);
+}
+
 static int enter_frame(const struct view *view, const struct identity *identity,
 		       struct frame *frame, int proc)
 {
-	const bool used = frame->namespace >= 0;
-	int r = used ? 0 : make_frame(view, identity, frame, proc);
-	AUTO_CLOSE int root = r < 0 ? r : frame_enter_copy(frame);
+	int r = frame->namespace >= 0 ? reuse_frame(view, identity, frame)
+				      : make_frame(view, identity, frame, proc);
 
-	if (root >= 0 && used && identity->own_uid && !view->root &&
-	    (r = system_write_names(identity)) < 0)
-		return r;
-	return fd_take(&root);
+	if (r >= 0 && (r = open("/", O_PATH | O_CLOEXEC)) < 0)
+		return error_errno("cannot open the box's root");
+	return r;
 }
 
 int mounts_begin(const struct view *view, const struct identity *identity, struct frame *frame,

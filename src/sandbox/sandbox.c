@@ -105,8 +105,11 @@ int sandbox_begin(const struct view *view, struct identity *identity, struct vis
 
 	if (r >= 0)
 		r = visit_enter(visit, identity);
-	if (r >= 0 && !frame_still_serves(frame))
+	if (r >= 0 && !frame_still_serves(frame)) {
+		if (frame && view->count > 0 && !frame_suits_shares(proc))
+			frame = NULL;
 		r = copy_host_mounts();
+	}
 	if (r >= 0)
 		r = enter_namespaces(view->net, used, proc);
 	return r < 0 ? explain(r, identity) : mounts_begin(view, identity, frame, proc, ret);

@@ -66,11 +66,8 @@ void run_give_up_streams(struct run *run)
 
 void run_retire(struct run *run, bool prepare_more)
 {
-	struct frame frame = FRAME_NONE;
+	struct frame frame = run->box ? frame_take(&run->box->frame) : FRAME_NONE;
 
-	if (run->box)
-		frame = (struct frame){fd_take(&run->box->frame.namespace),
-				       run->box->frame.made_ns};
 	box_discard(pointer_take(&run->box));
 	if (prepare_more)
 		launch_prepare_more(run, &frame);
