@@ -171,6 +171,13 @@ in *stint_last_error*(3), and stores nothing.
 *-E2BIG*, *-EFBIG*
 	A text, or the value, is too large.
 
+*-ENAMETOOLONG*
+	The directory's absolute path has more than 487 bytes, which is SQLite's limit.
+
+*-ELIBACC*, *-ELIBBAD*
+	_libsqlite3.so.0_ or _libsnappy.so.1_ is missing or too old. The first cache loads each,
+	unless the program is linked with its own copy.
+
 A shared supervisor that cannot be reached gives the errors of *stint_open*(3).
 
 # EXAMPLES

@@ -1,6 +1,7 @@
 /* The tuning cache, shared by processes and threads that may die at any moment. */
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/time.h>
 
 #include "cache_support.h"
 
@@ -168,6 +169,82 @@ TEST(a_child_goes_on_writing_after_its_parent_has_closed_the_cache)
 	WAIT_UNTIL(*errand.counter > goal);
 	kill_child(writer);
 	expect_between(stored_sum(cache_open()), *errand.counter, *errand.counter + 1);
+}
+
+static void open_during_fork(void *cache)
+{
+	if (cache_try_open(cache) < 0)
+		fprintf(stderr, "%s\n", stint_last_error());
+}
+
+/* A hook stands for another thread, whose turn can come at the same moment. */
+TEST(a_child_inherits_no_connection_that_was_opened_during_its_fork)
+{
+	stint_cache *cache = NULL;
+	pid_t child;
+
+	expect_success(stint_fork_register(&cache, open_during_fork, NULL, NULL));
+	child = fork();
+	if (child == 0)
+		_exit(strstr(file_text("/proc/self/maps"), DATABASE) ||
+		      put_text(cache, &wanted, "the child's") != 1);
+	expect_success(stint_fork_unregister(&cache));
+	defer(cache_close, cache);
+	expect_result(status_of(child), 0);
+	expect_equal(held_at(cache, &wanted), "the child's");
+}
+
+static void ignore(int number)
+{
+	(void)number;
+}
+
+static int put_under_a_timer(stint_cache *cache, atomic_int *unused)
+{
+	(void)unused;
+	signal(SIGALRM, ignore);
+	setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
+	return put_text(cache, &wanted, "waited");
+}
+
+TEST(signals_do_not_shorten_the_wait_for_another_writer)
+{
+	need_program("/usr/bin/sqlite3");
+	stint_cache *cache = cache_open();
+	struct run *rival = shell_start(
+		"sqlite3 " DATABASE " 'BEGIN IMMEDIATE' '.shell echo locked; sleep 0.4' COMMIT");
+
+	await_output(rival, "locked");
+	expect_result(status_of(start_child((struct errand){put_under_a_timer, cache, NULL})), 0);
+	expect_status(finish(rival), 0);
+	expect_equal(held_at(cache, &wanted), "waited");
+}
+
+/* Two copies in one process would drop each other's locks on the database. */
+TEST(a_program_with_its_own_sqlite_gets_no_second_copy)
+{
+	need_program("/usr/bin/cc");
+	skip_unless(*shell_ok("cc -print-file-name=libsqlite3.a") == '/', "no static SQLite");
+	skip_unless(!strstr(file_text("/proc/self/maps"), "san.so"), "libstint needs a sanitizer");
+	file_write("own.c",
+		   "#include <sqlite3.h>\n#include <stint.h>\n"
+		   "int main(void) { stint_cache *cache;\n"
+		   "return stint_cache_open(0, &cache) < 0 || sqlite3_memory_used() == 0; }\n");
+	shell_ok("cc -I$BUILD/include own.c -L$BUILD/lib -Wl,-rpath,$BUILD/lib -lstint "
+		 "-l:libsqlite3.a -lm && XDG_CACHE_HOME=$PWD ./a.out");
+}
+
+TEST(an_entry_with_a_later_versions_field_is_refused)
+{
+	stint_cache *cache = cache_open();
+	struct {
+		struct stint_cache_entry known;
+		uint64_t unknown;
+	} later = {.known = {.size = sizeof later, .verdict = STINT_OK}, .unknown = 1};
+
+	expect_refusal(stint_cache_put(cache, &wanted, &later.known), E2BIG, "too old");
+	later.unknown = 0;
+	expect_result(stint_cache_put(cache, &wanted, &later.known), 1);
 }
 
 static int measure_unless_known(stint_cache *cache, atomic_int *measurements)

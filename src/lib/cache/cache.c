@@ -12,29 +12,55 @@
 /* It tells a join rule that calls the cache from another thread that does. */
 #define NEW_LOCK ((pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP)
 
+static LIST_HEAD(, stint_cache) caches;
+static pthread_mutex_t caches_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool survives_forks;
+
 /*
  * A child that inherits a connection believes that it holds the parent's locks, even through a
  * connection of its own, and would damage the database. So none is open during a fork.
  */
-static void before_fork(void *object)
+static void before_fork(void *unused)
 {
-	stint_cache *cache = object;
+	stint_cache *cache;
 
-	pthread_mutex_lock(&cache->lock);
-	store_disconnect(&cache->store);
+	(void)unused;
+	pthread_mutex_lock(&caches_lock);
+	LIST_FOREACH (cache, &caches, link) {
+		pthread_mutex_lock(&cache->lock);
+		store_disconnect(&cache->store);
+	}
 }
 
-static void in_parent(void *cache)
+static void in_parent(void *unused)
 {
-	cache_leave(cache, 0);
+	stint_cache *cache;
+
+	(void)unused;
+	LIST_FOREACH (cache, &caches, link)
+		pthread_mutex_unlock(&cache->lock);
+	pthread_mutex_unlock(&caches_lock);
 }
 
-static void in_child(void *object)
+static void in_child(void *unused)
 {
-	stint_cache *cache = object;
+	stint_cache *cache;
 
-	cache->lock = NEW_LOCK;
-	cache_disown_claims(cache);
+	(void)unused;
+	LIST_FOREACH (cache, &caches, link) {
+		cache->lock = NEW_LOCK;
+		cache_disown_claims(cache);
+	}
+	pthread_mutex_unlock(&caches_lock);
+}
+
+/*
+ * At load, since a fork that has begun skips hooks that come later. The priority makes these the
+ * innermost, so that other hooks may use a cache.
+ */
+__attribute__((constructor(101))) static void survive_forks(void)
+{
+	survives_forks = stint_fork_register(&caches, before_fork, in_parent, in_child) >= 0;
 }
 
 int stint_cache_open(const struct stint_cache_options *options, stint_cache **ret)
@@ -44,15 +70,19 @@ int stint_cache_open(const struct stint_cache_options *options, stint_cache **re
 
 	if (r < 0)
 		return r;
-	cache = malloc(sizeof *cache);
+	cache = survives_forks ? malloc(sizeof *cache) : NULL;
 	if (!cache)
 		return error_no_memory();
 	*cache = (stint_cache){.lock = NEW_LOCK, .locks = -1};
-	if ((r = store_locate(&cache->store, options ? options->directory : NULL)) < 0 ||
-	    (r = stint_fork_register(cache, before_fork, in_parent, in_child)) < 0) {
+	r = store_locate(&cache->store, options ? options->directory : NULL);
+	if (r < 0) {
 		free(cache);
 		return r;
 	}
+	pthread_mutex_lock(&caches_lock);
+	LIST_INSERT_HEAD(&caches, cache, link);
+	pthread_mutex_unlock(&caches_lock);
+
 	pthread_mutex_lock(&cache->lock);
 	r = cache_leave(cache, store_connect(&cache->store));
 	if (r < 0)
@@ -70,7 +100,10 @@ void stint_cache_close(stint_cache *cache)
 	store_disconnect(&cache->store);
 	cache_disown_claims(cache);
 	pthread_mutex_unlock(&cache->lock);
-	stint_fork_unregister(cache);
+
+	pthread_mutex_lock(&caches_lock);
+	LIST_REMOVE(cache, link);
+	pthread_mutex_unlock(&caches_lock);
 	fingerprinter_free(&cache->fingerprinter);
 	free(cache);
 }
@@ -291,7 +324,7 @@ int stint_cache_put(stint_cache *cache, const struct stint_cache_key *key,
 {
 	AUTO_ADDRESS struct cache_address address = {0};
 	struct stint_cache_entry offered;
-	int r = sized_check_output(entry, stint_cache_entry);
+	int r = sized_check_input(entry, stint_cache_entry);
 
 	if (r < 0 || (r = cache_enter(cache, key, &address)) < 0)
 		return r;

@@ -9,7 +9,8 @@
 #include "lib/cache/store.h"
 
 struct stint_cache {
-	pthread_mutex_t lock; /* over all the rest */
+	LIST_ENTRY(stint_cache) link; /* among all that are open */
+	pthread_mutex_t lock;         /* over all the rest */
 	struct store store;
 	struct fingerprinter fingerprinter;
 	int locks; /* holds the claims; -1 until the first */

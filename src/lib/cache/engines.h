@@ -9,7 +9,7 @@
 
 /* clang-format off */
 #define SQLITE_FUNCTIONS(X) \
-	X(bind_blob64) X(bind_int) X(bind_int64) X(bind_text) X(busy_timeout) X(changes) \
+	X(bind_blob64) X(bind_int) X(bind_int64) X(bind_text) X(busy_handler) X(changes) \
 	X(clear_bindings) X(close) X(column_blob) X(column_bytes) X(column_int) X(column_int64) \
 	X(column_text) X(db_config) X(errcode) X(errmsg) X(exec) X(finalize) X(open_v2) \
 	X(prepare_v2) X(reset) X(step) X(system_errno)

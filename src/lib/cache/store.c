@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/vfs.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/io.h"
 
@@ -13,7 +14,8 @@
 /* SQLite opens no path of more than 512 bytes. */
 #define DIRECTORY_MAX (512 - (int)sizeof "/" DATABASE "-journal")
 #define APPLICATION_ID 1937010292 /* "stnt" */
-#define PATIENCE_S 60
+#define PATIENCE (60 * STINT_SEC)
+#define PAUSE_MAX (100 * STINT_MSEC)
 #define ZFS_MAGIC 0x2fc12fc1
 
 #define QUOTE(number) #number
@@ -279,6 +281,20 @@ static int wipe(struct store *store)
 	return r < 0 ? r : set_up(store);
 }
 
+/* SQLite's own handler adds up the pauses that it asked for, which any signal cuts short. */
+static int wait_while_busy(void *data, int earlier_tries)
+{
+	struct store *store = data;
+	const uint64_t now = clock_now();
+	struct timespec pause;
+
+	if (earlier_tries == 0)
+		store->busy_since = now;
+	pause = clock_timespec(MIN(STINT_MSEC + (now - store->busy_since) / 4, PAUSE_MAX));
+	nanosleep(&pause, NULL);
+	return now - store->busy_since < PATIENCE;
+}
+
 /* One process at a time: SQLite does not wait for others when it changes the journal's mode. */
 static int connect_and(struct store *store, int (*prepare)(struct store *store))
 {
@@ -295,7 +311,7 @@ static int connect_and(struct store *store, int (*prepare)(struct store *store))
 		return error_errno("cannot lock the cache in %s. It needs a file system with locks",
 				   store->directory);
 	if (sqlite.open_v2(path_in(store, DATABASE).text, &store->db, flags, NULL) == SQLITE_OK) {
-		sqlite.busy_timeout(store->db, PATIENCE_S * 1000);
+		sqlite.busy_handler(store->db, wait_while_busy, store);
 		r = prepare(store);
 	} else {
 		r = failure(store);

@@ -10,15 +10,15 @@
 /* One thread at a time may use it. */
 struct store {
 	char directory[PATH_MAX];
-	sqlite3 *db; /* NULL until it is needed */
+	uint64_t busy_since; /* when another connection began to hold this one up */
+	sqlite3 *db;         /* NULL until it is needed */
 	struct {
 		const char *sql;
 		sqlite3_stmt *statement;
 	} prepared[STORE_STATEMENTS];
 };
 
-/* The first step. Chooses the directory, which is the default for NULL, and touches nothing in it.
- */
+/* The first step. Chooses the directory, or the default for NULL, and touches nothing in it. */
 int store_locate(struct store *store, const char *directory);
 bool store_exists(const struct store *store);
 
