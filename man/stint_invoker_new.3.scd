@@ -132,6 +132,12 @@ keeps the memory of one that was not writable until its next call.
 
 Also those of *stint_run*(3).
 
+# NOTES
+
+Those sparse files stay out of the caller's core dumps, and of *mlockall*(2) with *MCL_FUTURE*.
+*MCL_CURRENT* fills the ones that exist, so call it before making an invoker, or add
+*MCL_ONFAULT*.
+
 # SEE ALSO
 
 *stint*(3), *stint_register*(3), *stint_invoke*(3), *stint_pipeline*(3), *stint_spec*(3), *stint*(7)

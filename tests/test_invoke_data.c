@@ -108,6 +108,35 @@ TEST(a_low_limit_on_files_is_an_error_and_no_signal)
 	expect_contains(stint_last_error(), "ulimit -f");
 }
 
+static void unlock_memory(void *unused)
+{
+	(void)unused;
+	munlockall();
+}
+
+TEST(a_caller_that_locks_its_memory_does_not_fill_the_mailbox)
+{
+	const int64_t before = keyed_number(file_text("/proc/self/status"), "RssShmem");
+	stint_invoker *invoker;
+
+	skip_unless(geteuid() == 0 && mlockall(MCL_FUTURE) == 0, "cannot lock memory freely");
+	defer(unlock_memory, NULL);
+	invoker = invoker_open(NULL, OPTIONS(.no_spare = true));
+	expect_echo(invoker, 16 * MIB);
+	expect_echo(invoker, 1);
+	expect_between(keyed_number(file_text("/proc/self/status"), "RssShmem") - before, 0, 4096);
+}
+
+/* The kernel would fill in every hole of each, to write it out. */
+TEST(a_callers_core_dump_leaves_out_the_mailboxes)
+{
+	invoker_open(NULL, NULL);
+	expect_equal(shell_ok("awk '/^Size/ { large = $2 > 2 ^ 21 } /^VmFlags.* sh / && large "
+			      "{ print / dd/ }' /proc/%d/smaps",
+			      getpid()),
+		     "1\n1\n");
+}
+
 TEST(a_later_versions_field_is_refused_only_if_it_is_set)
 {
 	stint_invoker *invoker = invoker_open(NULL, OPTIONS(.kind = STINT_WORKER_NONE));
@@ -256,6 +285,19 @@ TEST(objects_with_the_same_symbol_stay_apart_and_outlive_a_worker)
 		assert_int_equal(stint_invoker_load(invoker, "variant 0", objects[1], "kernel"),
 				 -EEXIST);
 	}
+}
+
+TEST(a_symbol_of_a_library_that_the_object_needs_is_not_the_objects)
+{
+	need_program("/usr/bin/cc");
+	stint_invoker *invoker = invoker_open(NULL, NULL);
+	const int object = compile(
+		"int sem(stint_call *c, void *d) { *(long *)stint_call_output(c, 8) = atol(getenv(\"NONE\") ?: \"7\"); return 0; }");
+
+	/* libc has sem_init and qsort. */
+	expect_success(stint_invoker_load(invoker, "sem", object, NULL));
+	assert_int_equal(number_of(invoke(invoker, "sem", 0, 0)), 7);
+	assert_int_equal(stint_invoker_load(invoker, "qsort", object, NULL), -ENOENT);
 }
 
 TEST(an_unloaded_object_gives_back_its_name_and_its_memory)

@@ -58,8 +58,9 @@ static int make_channels(struct remote *remote, int *ret_their_parcels)
 	int *fds = remote->fds, r;
 
 	if ((r = fds[CALL_FD_CONTROL] =
-		     shared_map(sizeof *remote->control, true, &remote->control)) < 0 ||
-	    (r = fds[CALL_FD_MAILBOX] = shared_map(MAILBOX_SIZE, true, &remote->mailbox)) < 0 ||
+		     shared_map(sizeof *remote->control, SHARED_WRITABLE, &remote->control)) < 0 ||
+	    (r = fds[CALL_FD_MAILBOX] = shared_map(MAILBOX_SIZE, SHARED_SPARSE, &remote->mailbox)) <
+		    0 ||
 	    (r = channel_pair(&fds[CALL_FD_PARCELS], ret_their_parcels)) < 0)
 		return r;
 	if ((fds[CALL_FD_ANSWERED] = eventfd(0, EFD_CLOEXEC)) < 0 ||

@@ -23,17 +23,38 @@ int shared_file(const char *name, size_t size)
 	return fd_take(&file);
 }
 
-int shared_map(size_t size, bool writable, void *ret)
+/*
+ * mlockall and a core dump would each fill in every hole. So the mapping starts as one page, and
+ * grows once it is exempt from both.
+ */
+static void *map_sparse(int file, size_t size)
 {
-	const int seals =
-		F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL | (writable ? 0 : F_SEAL_FUTURE_WRITE);
+	void *seed = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file, 0);
+	void *base;
+
+	if (seed == MAP_FAILED)
+		return seed;
+	munlock(seed, 1);
+	madvise(seed, 1, MADV_DONTDUMP);
+	base = mremap(seed, 1, size, MREMAP_MAYMOVE);
+	if (base == MAP_FAILED)
+		munmap(seed, 1);
+	return base;
+}
+
+int shared_map(size_t size, enum shared_use use, void *ret)
+{
+	const int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL |
+			  (use == SHARED_READ_ONLY ? F_SEAL_FUTURE_WRITE : 0);
 	AUTO_CLOSE int file = shared_file("stint", size);
 	void *base;
 	int r;
 
 	if (file < 0)
 		return file;
-	base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file, 0);
+	base = use == SHARED_SPARSE ? map_sparse(file, size)
+				    : mmap(NULL, size, PROT_READ | PROT_WRITE,
+					   MAP_SHARED | MAP_NORESERVE, file, 0);
 	if (base != MAP_FAILED && fcntl(file, F_ADD_SEALS, seals) == 0 &&
 	    madvise(base, size, MADV_DONTFORK) == 0) {
 		*(void **)ret = base;
@@ -56,7 +77,8 @@ int shared_add(struct shared_table *table, size_t size, bool writable, void **re
 		return error_set(size ? ENOSPC : EINVAL,
 				 "an invoker may have %d shared buffers, of 1 byte or more",
 				 CALL_BUFFERS_MAX);
-	r = buffer->fd = shared_map(size, writable, &buffer->base);
+	r = buffer->fd =
+		shared_map(size, writable ? SHARED_WRITABLE : SHARED_READ_ONLY, &buffer->base);
 	if (r < 0)
 		return r;
 	/* Whoever touches a page first is charged for it, and that must not be a worker. */
@@ -78,7 +100,7 @@ int shared_add(struct shared_table *table, size_t size, bool writable, void **re
 static void release(struct shared_table *table, struct shared_buffer *buffer)
 {
 	/* An idle worker still maps it. The seal of one that is not writable forbids this. */
-	madvise(buffer->base, buffer->size, MADV_REMOVE);
+	fallocate(buffer->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)buffer->size);
 	munmap(buffer->base, buffer->size);
 	close(buffer->fd);
 	buffer->id = 0;

@@ -6,11 +6,18 @@
 /* Gives a file in memory that holds so many zeros. */
 int shared_file(const char *name, size_t size);
 
+/* What others may do with a file. */
+enum shared_use {
+	SHARED_READ_ONLY,
+	SHARED_WRITABLE,
+	SHARED_SPARSE, /* writable, and most of it is never touched */
+};
+
 /*
  * Makes a file in memory whose size is fixed, maps it at *ret, and gives it. The mapping is
- * writable; others' are only on request. A fork does not get it.
+ * writable, and a fork does not get it.
  */
-int shared_map(size_t size, bool writable, void *ret);
+int shared_map(size_t size, enum shared_use use, void *ret);
 
 struct shared_buffer {
 	_Atomic uint64_t id; /* never used again; 0 while the place is free */

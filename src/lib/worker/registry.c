@@ -129,12 +129,18 @@ static void *open_object(int object)
 	return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
+/* dlsym also searches the libraries that the object needs, and libc has such names as sem_init. */
 static stint_function *find_symbol(void *handle, const char *symbol, const char *suffix)
 {
 	char whole[CALL_NAME_MAX + 8];
+	void *address, *object, *holder;
 
 	snprintf(whole, sizeof whole, "%s%s", symbol, suffix);
-	return (stint_function *)dlsym(handle, whole);
+	address = dlsym(handle, whole);
+	if (!address || dlinfo(handle, RTLD_DI_LINKMAP, &object) < 0 ||
+	    !dladdr1(address, &(Dl_info){0}, &holder, RTLD_DL_LINKMAP))
+		return NULL;
+	return holder == object ? (stint_function *)address : NULL;
 }
 
 int registry_load(const char *name, int object, const char *symbol, struct function *ret)
