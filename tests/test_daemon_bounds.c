@@ -136,6 +136,11 @@ TEST(a_core_is_not_given_away_before_the_init_of_a_box_with_many_files_has_ended
 	finish(hoarder);
 }
 
+static void resume(void *run)
+{
+	signal_descendant(((struct run *)run)->pid, SIGCONT);
+}
+
 /* Freeing a large one takes its last holder seconds. */
 TEST(a_scratch_space_does_not_pass_through_the_daemon)
 {
@@ -145,10 +150,11 @@ TEST(a_scratch_space_does_not_pass_through_the_daemon)
 	job = box_start_as(
 		ADA, "--workdir dir --collect kept sh -c 'echo ready | tee kept; exec sleep 600'");
 	await_output(job, "ready");
+	defer(resume, daemon);
 	signal_descendant(daemon->pid, SIGSTOP);
 	signal_descendant(deepest_descendant(init_of(daemon)), SIGTERM);
 	WAIT_UNTIL(shell("cat /proc/%d/fd/*/work/kept", job->pid)->status == 0);
-	signal_descendant(daemon->pid, SIGCONT);
+	resume(daemon);
 	finish(job);
 	expect_equal(file_text("kept"), "ready\n");
 }
