@@ -12,6 +12,14 @@ TEST(bytes_pass_through_pipes_unchanged)
 				    "");
 }
 
+/* Past 8 MiB the pipe is widened. */
+TEST(a_flood_is_kept_whole_up_to_the_limit)
+{
+	shell_ok("head -c 11M /dev/urandom >input");
+	expect_verdict(box("--max-output 10M --stdin input --stdout output cat"), "output", 153);
+	shell_ok("head -c 10M input | cmp - output");
+}
+
 TEST(a_slow_reader_gets_everything)
 {
 	FOR_EACH_STRING (way, WAYS)

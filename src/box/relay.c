@@ -6,6 +6,9 @@
 #include "base/io.h"
 
 #define CHUNK (64 * KIB)
+/* A wider pipe saves switches. It counts against the box's memory, so only a flood gets one. */
+#define FLOOD_BYTES (8 * MIB)
+#define WIDE_PIPE ((int)(256 * KIB))
 
 /* How much of a chunk lies within the limit. */
 static size_t count(struct relay *relay, size_t size)
@@ -39,6 +42,14 @@ static ssize_t receive(const struct relay *relay, char chunk[CHUNK])
 	return got;
 }
 
+/* Where the kernel refuses, it stays as it is. */
+static void widen_for_flood(const struct relay *relay, uint64_t before, uint64_t after)
+{
+	if (before < FLOOD_BYTES && after >= FLOOD_BYTES &&
+	    fcntl(relay->from, F_GETPIPE_SZ) < WIDE_PIPE)
+		fcntl(relay->from, F_SETPIPE_SZ, WIDE_PIPE);
+}
+
 static int copy(struct relay *relay)
 {
 	static const char complaint[] = "ead-only file system";
@@ -47,7 +58,7 @@ static int copy(struct relay *relay)
 	char chunk[CHUNK];
 	ssize_t got;
 
-	while ((got = receive(relay, chunk)) > 0) {
+	for (uint64_t passed = 0; (got = receive(relay, chunk)) > 0; passed += (uint64_t)got) {
 		size_t allowed = count(relay, (size_t)got);
 		int r = relay->copy >= 0 ? io_write_all(relay->copy, chunk, allowed) : 0;
 
@@ -61,6 +72,7 @@ static int copy(struct relay *relay)
 			return r == -EPIPE ? 0 : r;
 		if (errors && memmem(chunk, allowed, complaint, sizeof complaint - 1))
 			relay->all->saw_read_only = true;
+		widen_for_flood(relay, passed, passed + (uint64_t)got);
 	}
 	return got < 0 ? error_errno("cannot read") : 0;
 }
