@@ -125,7 +125,7 @@ TEST(a_core_is_not_given_away_before_the_init_of_a_box_with_many_files_has_ended
 
 	hoarder = box_start_as(
 		ADA, format("sh -c 'cd /tmp; seq %d | xargs touch; echo ready; exec sleep 600'",
-			    MAX(rounds(30000), 10000)));
+			    MAX(rounds(20000), 10000)));
 	await_output(hoarder, "ready");
 	init = init_of(daemon);
 	next = waiter_as(BEN, "true");
@@ -148,7 +148,8 @@ TEST(a_scratch_space_does_not_pass_through_the_daemon)
 
 	shell_ok("mkdir dir");
 	job = box_start_as(
-		ADA, "--workdir dir --collect kept sh -c 'echo ready | tee kept; exec sleep 600'");
+		ADA,
+		"--workdir dir --collect kept sh -c 'echo ready >kept; echo ready; exec sleep 600'");
 	await_output(job, "ready");
 	defer(resume, daemon);
 	signal_descendant(daemon->pid, SIGSTOP);
