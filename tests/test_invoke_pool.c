@@ -117,21 +117,34 @@ TEST(an_invoker_keeps_its_cores_through_a_crash)
 	assert_int_equal(stint_wait(rival, slow_ms(30), report_new()), -EAGAIN);
 }
 
+static int tell_cpus(stint_call *call, void *data)
+{
+	cpu_set_t set;
+
+	(void)call, (void)data;
+	if (!getenv("SET_UP_TELLS") || sched_getaffinity(0, sizeof set, &set) < 0)
+		return 0;
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &set))
+			printf("<%d>", cpu);
+	return puts("") < 0;
+}
+
 TEST(a_spares_set_up_takes_no_time_from_a_call)
 {
 	need_cores(2);
-	const char *slow_set_up = format("SET_UP_SPINS=%jd", (intmax_t)slow_ms(400));
-	stint_invoker *invoker = invoker_open(SPEC(.env = WORDS(slow_set_up)), NULL);
-	const int64_t cpu = number_of(invoke(invoker, "cpus", 0, 0));
-	const char *spinners = format(
-		"ps -o psr=,stat=,comm= -s $(ps -o sid= --ppid %d | tr -d ' ' | paste -sd,) | awk '$2 ~ /^R/ && $3 ~ /^test/ { print $1 }'",
-		child_of(getpid(), 0));
-	const char *found;
+	const int told = capture_open();
+	stint_invoker *invoker =
+		invoker_open(SPEC(.env = WORDS("SET_UP_TELLS=1"), .stdout_fd = told), NULL);
+	const char *cpu = format("<%jd>", (intmax_t)number_of(invoke(invoker, "cpus", 0, 0)));
+	/* The first spare has no call to disturb. */
+	const char *first_two = format("%s\n%s\n", cpu, cpu), *third;
 
+	WAIT_UNTIL(streq(fd_text(told), first_two));
 	invoke(invoker, "retire", 0, 0);
-	sleep_ns(slow_ms(50));
-	WAIT_UNTIL(*(found = shell("%s", spinners)->out));
-	assert_int_not_equal(atoi(found), cpu);
+	WAIT_UNTIL(strchr(third = fd_text(told) + strlen(first_two), '\n'));
+	expect_contains(third, "<");
+	expect_lacks(third, cpu);
 }
 
 TEST(workers_that_hold_every_core_are_replaced_too)
@@ -298,6 +311,7 @@ TEST(many_deaths_leave_no_descriptor_behind)
 
 int main(int argc, char **argv)
 {
+	stint_register_setup(tell_cpus, NULL);
 	functions_register(argc, argv);
 	return tests_main();
 }
