@@ -175,16 +175,11 @@ TEST(ctrl_c_that_kills_the_program_cancels_the_run)
 TEST(ctrl_c_during_the_copy_of_a_workdir_cancels_the_run)
 {
 	struct terminal terminal = terminal_open();
-	const char *unseen;
 	struct run *run;
-	pid_t init;
 
-	shell_ok("mkdir work unseen; truncate -s 100M work/large");
-	unseen = keep(realpath("unseen", NULL));
-	run = box_start("--workdir work sleep 600 <%s", terminal.path);
-	WAIT_UNTIL((init = deepest_descendant(run->pid)) != run->pid &&
-		   file_exists(format("/proc/%d/root/dev/shm", init)) &&
-		   !file_exists(format("/proc/%d/root%s", init, unseen)));
+	shell_ok("mkdir work; truncate -s 100M work/large");
+	run = box_start("--workdir work --ro /dev/null:/built sleep 600 <%s", terminal.path);
+	WAIT_UNTIL(file_exists(format("/proc/%d/root/built", deepest_descendant(run->pid))));
 	terminal_type(&terminal, "\003");
 	expect_verdict(finish(run), "cancelled", 128 + SIGINT);
 }
