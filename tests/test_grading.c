@@ -16,6 +16,25 @@ static void expect_refused(const char *options, const char *named)
 	expect_equal(run->out, "");
 }
 
+/* The first has no size, the second also refuses sendfile, and the third is its owner's alone. */
+TEST(the_kernels_own_files_serve_as_input_and_answer)
+{
+	write_script("check", "cmp $1 $2 && cmp $2 $3");
+	FOR_EACH_STRING (path, WORDS("/proc/version", format("/proc/%d/comm", getpid()),
+				     format("/proc/%d/environ", getpid()))) {
+		shell_ok("cat %s >copy", *path);
+		expect_equal(box_ok("--stdin %s cksum", *path), shell_ok("cksum <copy"));
+		box_ok("--stdin %s --expect copy --checker ./check cat", *path);
+		box_ok("--stdin copy --expect %s --checker ./check cat", *path);
+	}
+}
+
+TEST(a_checker_sees_the_input_that_the_program_saw)
+{
+	write_script("check", "test -s $1 && cmp $1 $2");
+	box_ok("--stdin /proc/sys/kernel/random/uuid --checker ./check cat");
+}
+
 TEST(workdir_is_a_writable_copy_that_is_thrown_away)
 {
 	const char *listing = "find . -printf '%p %y %T@ %l\\n' | sort";

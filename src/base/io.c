@@ -170,12 +170,27 @@ int io_close_others(int *keep, size_t count)
 	return 0;
 }
 
+/* As sendfile, which refuses some files: most of those in /proc/PID. */
+static ssize_t send_by_hand(int to, int from, off_t *at, size_t size)
+{
+	char chunk[4 * KIB];
+	const ssize_t got = TEMP_FAILURE_RETRY(pread(from, chunk, MIN(size, sizeof chunk), *at));
+
+	if (got < 0 || io_write_all(to, chunk, (size_t)got) < 0)
+		return -1;
+	*at += got;
+	return got;
+}
+
 int io_copy(int from, int to, off_t size)
 {
 	ssize_t sent = 1;
 
-	for (off_t at = 0; sent > 0 && at < size;)
+	for (off_t at = 0; sent > 0 && at < size;) {
 		sent = TEMP_FAILURE_RETRY(sendfile(to, from, &at, (size_t)(size - at)));
+		if (sent < 0 && errno == EINVAL)
+			sent = send_by_hand(to, from, &at, (size_t)(size - at));
+	}
 	return sent < 0 ? error_errno("cannot copy") : 0;
 }
 

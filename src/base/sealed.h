@@ -3,5 +3,8 @@
 
 #include <sys/types.h>
 
-/* Gives a file in memory with at most so many of its first bytes. `name` is for messages. */
+/*
+ * Gives a file in memory with the same contents and position. `size` is that of fstat. The kernel's
+ * own files have a size of 0, and are read to their end. `name` is for messages.
+ */
 int sealed_copy(int file, off_t size, const char *name);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "base/path.h"
+#include "base/sealed.h"
 #include "base/strv.h"
 #include "judge/tokens.h"
 #include "model/report.h"
@@ -39,6 +40,19 @@ static bool add_secret(struct trial *trial, int file, const struct stat *status)
 	       (realpath(path_of_fd(file).text, real) && strv_append(&trial->secrets, real) >= 0);
 }
 
+/* The kernel's own files have no size, and may change with each reading. */
+static int freeze_unsized(int file, const struct stat *status, const char *name)
+{
+	AUTO_CLOSE int copy = -1;
+
+	if (!S_ISREG(status->st_mode) || status->st_size > 0)
+		return 0;
+	copy = sealed_copy(file, 0, name);
+	if (copy >= 0 && dup3(copy, file, O_CLOEXEC) < 0)
+		return error_errno("cannot keep %s", name);
+	return MIN(copy, 0);
+}
+
 static int open_answer(struct trial *trial, struct request *program)
 {
 	const struct stint_spec *spec = &program->spec;
@@ -54,13 +68,14 @@ static int open_answer(struct trial *trial, struct request *program)
 		return error_errno("cannot hide %s", spec->expect);
 	if (!spec->checker && !spec->interactor && tokens_check_answer(*answer) < 0)
 		return error_wrap(-EINVAL, "%s", spec->expect);
-	return 0;
+	return freeze_unsized(*answer, &status, "the answer");
 }
 
 static int open_input(struct trial *trial, const struct request *program)
 {
 	const int input = program->streams[STDIN_FILENO];
 	struct stat status;
+	int r;
 
 	if (fstat(input, &status) < 0)
 		return error_errno("cannot examine stdin");
@@ -71,13 +86,14 @@ static int open_input(struct trial *trial, const struct request *program)
 			EINVAL,
 			"a checker or an interactor needs the input as a file, and stdin is "
 			"a pipe: add --stdin FILE, or --stdin /dev/null");
-	trial->papers[PAPER_INPUT] = fcntl(input, F_DUPFD_CLOEXEC, 0);
-	if (trial->papers[PAPER_INPUT] < 0)
-		return error_errno("cannot keep stdin");
 	/* An interactor's input is what the program has to find out. */
 	if (program->spec.interactor && !add_secret(trial, input, &status))
 		return error_errno("cannot hide the input");
-	return 0;
+	r = freeze_unsized(input, &status, "stdin");
+	if (r < 0)
+		return r;
+	trial->papers[PAPER_INPUT] = fcntl(input, F_DUPFD_CLOEXEC, 0);
+	return trial->papers[PAPER_INPUT] < 0 ? error_errno("cannot keep stdin") : 0;
 }
 
 static int check_not_an_output(const struct request *program, const char *secret)

@@ -63,19 +63,14 @@ int item_fill(struct item *item, const struct stint_input *input)
 /* Even a file that is open for reading can be opened again through /proc, or given another mode. */
 static int replace_with_copy(int *fd, off_t size)
 {
-	const off_t position = lseek(*fd, 0, SEEK_CUR);
 	AUTO_CLOSE int copy = -1;
 
 	if ((uint64_t)size > STINT_DATA_MAX)
 		return error_set(E2BIG, "the file has %jd bytes; above 1 GiB it needs lend_fds",
 				 (intmax_t)size);
-	if (position < 0)
-		return error_errno("cannot read the file");
-	/* The kernel's own files have no size. */
-	copy = sealed_copy(*fd, size ?: (off_t)STINT_DATA_MAX, "the file");
+	copy = sealed_copy(*fd, size, "the file");
 	if (copy < 0)
 		return copy;
-	lseek(copy, position, SEEK_SET);
 	fd_close(fd);
 	*fd = fd_take(&copy);
 	return 0;
