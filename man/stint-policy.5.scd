@@ -161,6 +161,10 @@ for the calls of Linux 6.12, and -100 matches AT_FDCWD however a program extends
 it. The kernel also ignores some unknown flags, as in *mmap*: deny a flag with
 *SCMP_CMP_MASKED_EQ*, and not with *SCMP_CMP_EQ*.
 
+On i386 and ARM, a value that does not fit in 32 bits is larger than any
+argument, unless it is a negative *int*. The version in the upper half of
+*ipc*'s first argument is not compared.
+
 No filter sees what a pointer points to. That includes the arguments that i386
 passes through *socketcall* and *ipc*.
 

@@ -3,6 +3,9 @@
 #include "policy/calls.h"
 #include "policy/guards.h"
 
+/* The rest of ipc's first argument is a version, which libseccomp takes for part of the call. */
+#define IPC_CALL_MASK 0xffff
+
 /* What the accumulator holds: the constant if the word's mask is 0, or else that word. */
 struct value {
 	struct word word;
@@ -28,6 +31,8 @@ static struct value load(const struct fate_query *query, uint32_t offset)
 	/* Bits that the kernel ignores must not carry a call past a rule. */
 	if (within % sizeof(uint64_t) != 0 && (call_narrow_arguments(query->name) >> argument & 1))
 		return (struct value){.constant = 0};
+	if (within == 0 && streq(query->name, "ipc"))
+		return (struct value){.word = {offset, IPC_CALL_MASK}};
 	return (struct value){.word = WORD_AT(offset)};
 }
 
@@ -87,7 +92,8 @@ int fate_find(const struct fate_query *query)
 	int node = guarded(query, query->rules->default_action);
 
 	for (size_t i = query->rules->count; node >= 0 && i-- > 0;)
-		node = follow(&(struct walk){query, &query->rules->matchers[i], node}, 0,
-			      (struct value){0});
+		if (query->rules->matchers[i].widths & width_of(query->arch))
+			node = follow(&(struct walk){query, &query->rules->matchers[i], node}, 0,
+				      (struct value){0});
 	return node;
 }

@@ -134,10 +134,11 @@ static void context_free(scmp_filter_ctx *context)
 	seccomp_release(*context);
 }
 
-static int add_matcher(struct ruleset *set, const struct rule *rule, struct item item)
+static int add_matcher(struct ruleset *set, const struct rule *rule, enum width widths,
+		       struct item item)
 {
 	CLEANUP(context_free) scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
-	struct matcher matcher = {.action = rule->action};
+	struct matcher matcher = {.action = rule->action, .widths = widths};
 	int r = context ? 0 : error_no_memory();
 
 	if (set->count == MATCHERS_MAX)
@@ -153,6 +154,37 @@ static int add_matcher(struct ruleset *set, const struct rule *rule, struct item
 	return r;
 }
 
+/*
+ * For a 32-bit ABI, libseccomp cuts a value to its lower half: "above 4 GiB" would become "above
+ * 0". That suits only small negative numbers. Gives whether the comparison had to be rewritten.
+ */
+static bool fit_to_32_bits(struct scmp_arg_cmp *comparison)
+{
+	const enum scmp_compare op = comparison->op;
+	const int64_t value =
+		(int64_t)(op == SCMP_CMP_MASKED_EQ ? comparison->datum_a & comparison->datum_b
+						   : comparison->datum_a);
+	const bool holds = op == SCMP_CMP_NE || op == SCMP_CMP_LT || op == SCMP_CMP_LE;
+
+	if (value >= INT32_MIN && value <= UINT32_MAX)
+		return false;
+	*comparison = (struct scmp_arg_cmp){comparison->arg, holds ? SCMP_CMP_LE : SCMP_CMP_GT,
+					    UINT32_MAX, 0};
+	return true;
+}
+
+static int add_for_each_width(struct ruleset *set, const struct rule *rule, struct item name)
+{
+	struct rule narrow = *rule;
+	bool differs = false;
+
+	for (unsigned i = 0; i < rule->count; i++)
+		differs |= fit_to_32_bits(&narrow.comparisons[i]);
+	if (!differs || set->abis == 1)
+		return add_matcher(set, rule, WIDTH_ANY, name);
+	return add_matcher(set, rule, WIDTH_64, name) ?: add_matcher(set, &narrow, WIDTH_32, name);
+}
+
 /* Even one rule's names can meet in libseccomp: when repeated, or behind i386's socketcall. */
 static int add_comparing(struct ruleset *set, const struct rule *rule, struct item name)
 {
@@ -162,11 +194,11 @@ static int add_comparing(struct ruleset *set, const struct rule *rule, struct it
 	single.name = name;
 	single.names.value = NULL;
 	if (!rule->alternatives)
-		return add_matcher(set, &single, name);
+		return add_for_each_width(set, &single, name);
 	single.count = 1;
 	for (unsigned i = 0; r >= 0 && i < rule->count; i++) {
 		single.comparisons[0] = rule->comparisons[i];
-		r = add_matcher(set, &single, name);
+		r = add_for_each_width(set, &single, name);
 	}
 	return r;
 }
@@ -183,7 +215,7 @@ static int add_rule(struct ruleset *set, struct item item)
 		if (r >= 0 && rule.count > 0)
 			r = add_comparing(set, &rule, rule_name(&rule, i));
 	}
-	return r >= 0 && rule.count == 0 ? add_matcher(set, &rule, item) : r;
+	return r >= 0 && rule.count == 0 ? add_matcher(set, &rule, WIDTH_ANY, item) : r;
 }
 
 int ruleset_add(struct ruleset *set, struct item rules)

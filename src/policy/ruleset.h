@@ -9,8 +9,21 @@
 /* Rules that apply, where one with comparisons counts for each name and alternative. */
 #define MATCHERS_MAX 1024
 
+/* Of an ABI's arguments. */
+enum width {
+	WIDTH_32 = 1,
+	WIDTH_64 = 2,
+	WIDTH_ANY = WIDTH_32 | WIDTH_64
+};
+
+static inline enum width width_of(uint32_t arch)
+{
+	return arch & __AUDIT_ARCH_64BIT ? WIDTH_64 : WIDTH_32;
+}
+
 struct matcher {
 	uint32_t action;
+	enum width widths; /* of the ABIs for which it counts */
 	/* Of struct sock_filter. It gives SECCOMP_RET_ALLOW to each call that does not match. */
 	struct buffer program;
 };

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -250,6 +251,53 @@ static void arguments_are_compared_at_the_kernels_width(void **state)
 	      {"mmap", ALLOWED, {0, 4096}});
 }
 
+#define ALL_ABIS_BUT(rules)                                                                        \
+	"{'defaultAction': 'SCMP_ACT_ALLOW', " ALL_ABIS ", 'syscalls': [" rules "]}"
+
+static void a_value_beyond_32_bits_is_above_any_argument_of_a_32_bit_abi(void **state)
+{
+	static const struct {
+		const char *comparison;
+		uint32_t verdict;
+	} rows[] = {
+		{ARG(0, "GT", 4294967296), ALLOWED},
+		{ARG(0, "GE", 4294967296), ALLOWED},
+		{ARG(0, "EQ", 4294967301), ALLOWED},
+		{ARG(0, "NE", 4294967301), DENIED},
+		{ARG(0, "LT", 4294967296), DENIED},
+		{ARG(0, "LE", 4294967296), DENIED},
+		{ARG(0, "LT", -1), DENIED},
+		{"{'index': 0, 'op': 'SCMP_CMP_MASKED_EQ', 'value': -1, 'valueTwo': 4294967301}",
+		 ALLOWED},
+	};
+	char policy[512];
+
+	(void)state;
+	for (size_t i = 0; i < LENGTH(rows); i++) {
+		snprintf(policy, sizeof policy, ALL_ABIS_BUT(DENY("brk", "'args': [%s]")),
+			 rows[i].comparison);
+		AUTO_COMPILED struct compiled compiled = compile(policy, 0);
+		const struct row row = {"brk", rows[i].verdict, {5}};
+
+		check_row(&compiled.filter, &abis[0], &row);
+		check_row(&compiled.filter, &abis[abi_count - 1], &row);
+	}
+}
+
+static void a_version_does_not_carry_a_call_through_ipc(void **state)
+{
+	enum {
+		SHMGET = 23,
+		SHMCTL = 24,
+		VERSION = 1 << 16
+	};
+
+	(void)state;
+	check_rows(ALL_ABIS_BUT(DENY("shmget", "'args': []")), 0, abi_count,
+		   ROWS({"shmget", DENIED, {0}}, {"ipc", DENIED, {SHMGET}},
+			{"ipc", DENIED, {VERSION | SHMGET}}, {"ipc", ALLOWED, {VERSION | SHMCTL}}));
+}
+
 static void the_harshest_matching_rule_decides(void **state)
 {
 	static const char policy[] =
@@ -302,6 +350,8 @@ int main(void)
 		cmocka_unit_test(another_abi_kills_unless_it_is_listed),
 		cmocka_unit_test(conditions_select_rules_for_a_box_without_capabilities),
 		cmocka_unit_test(arguments_are_compared_at_the_kernels_width),
+		cmocka_unit_test(a_value_beyond_32_bits_is_above_any_argument_of_a_32_bit_abi),
+		cmocka_unit_test(a_version_does_not_carry_a_call_through_ipc),
 		cmocka_unit_test(the_harshest_matching_rule_decides),
 		cmocka_unit_test(every_call_has_a_name),
 	};
