@@ -84,7 +84,10 @@ static bool count_tokens(json_t *parent, json_t *value, const struct item *item,
 	json_object_foreach(value, key, child)
 	{
 		++*count;
-		if (count_tokens(value, child, item, count))
+		/* Each true, false or null is one and the same value. */
+		if (child == item->value && !streq(key, item->key))
+			++*count;
+		else if (count_tokens(value, child, item, count))
 			return true;
 	}
 	return false;

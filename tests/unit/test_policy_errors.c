@@ -40,6 +40,7 @@ static void errors_give_line_and_column(void **state)
 		{"{'defaultAction': 'allow'}", "p:1:19: \"defaultAction\" cannot be \"allow\""},
 		{"{'defaultAction': 'SCMP_ACT_NOTIFY'}", "p:1:19: \"defaultAction\" cannot be"},
 		{"{'comment': 'é \\'[', 'syscall': []}", "p:1:33: unknown key \"syscall\""},
+		{"{'comment': null,\n'syscall': null}", "p:2:12: unknown key \"syscall\""},
 		{"{'listenerPath': '/s'}", "p:1:18: stint listens to the filter itself"},
 		{"{'defaultAction': 'SCMP_ACT_LOG',\n'architectures': ['x86']}",
 		 "p:2:19: unknown architecture"},
