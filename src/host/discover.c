@@ -28,11 +28,31 @@ static uint16_t node_of(hwloc_obj_t cpu)
 	return object->type == HWLOC_OBJ_NUMANODE ? (uint16_t)object->os_index : 0;
 }
 
-/* hwloc lists the slowest kind first. A CPU of no kind comes after all of them. */
+/* Where hwloc cannot rank the kinds, it lists them in no particular order. */
+static long speed_of(hwloc_topology_t machine, int kind)
+{
+	struct hwloc_info_s *facts = NULL;
+	unsigned count = 0;
+	int rank = -1;
+
+	hwloc_cpukinds_get_info(machine, (unsigned)kind, NULL, &rank, &count, &facts, 0);
+	for (unsigned i = 0; rank < 0 && i < count; i++)
+		if (streq(facts[i].name, "FrequencyMaxMHz"))
+			return strtol(facts[i].value, NULL, 10);
+	return rank;
+}
+
+/* How many kinds are faster. A CPU of no kind comes after all of them. */
 static uint16_t kind_of(hwloc_topology_t machine, hwloc_obj_t cpu)
 {
-	return (uint16_t)(hwloc_cpukinds_get_nr(machine, 0) - 1 -
-			  hwloc_cpukinds_get_by_cpuset(machine, cpu->cpuset, 0));
+	const int own = hwloc_cpukinds_get_by_cpuset(machine, cpu->cpuset, 0);
+	const long speed = own < 0 ? -1 : speed_of(machine, own);
+	uint16_t faster = 0;
+
+	for (int kind = 0; kind < hwloc_cpukinds_get_nr(machine, 0); kind++)
+		faster += kind > own ? speed_of(machine, kind) >= speed
+				     : speed_of(machine, kind) > speed;
+	return faster;
 }
 
 static void put_cpu(hwloc_topology_t machine, hwloc_obj_t cpu, struct buffer *to)

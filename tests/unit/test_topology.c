@@ -49,6 +49,27 @@ UNIT_TEST(the_fastest_kind_is_kind_0)
 	assert_int_equal(topology.cpus[2].kind, 2);
 }
 
+UNIT_TEST(kinds_that_hwloc_cannot_rank_go_by_their_top_frequency)
+{
+	static char tops[][5] = {"4400", "5000", "3800"};
+	hwloc_topology_t machine = machine_load("core:3 pu:1");
+	AUTO_TOPOLOGY struct topology topology = {0};
+
+	/* It compares base frequencies where all have one, and gives up on a tie. */
+	for (unsigned i = 0; i < LENGTH(tops); i++) {
+		struct hwloc_info_s facts[] = {{(char[]){"FrequencyBaseMHz"}, (char[]){"3000"}},
+					       {(char[]){"FrequencyMaxMHz"}, tops[i]}};
+		hwloc_cpuset_t cpu = hwloc_get_obj_by_type(machine, HWLOC_OBJ_PU, i)->cpuset;
+
+		assert_int_equal(hwloc_cpukinds_register(machine, cpu, -1, LENGTH(facts), facts, 0),
+				 0);
+	}
+	topology = machine_flatten(machine);
+	assert_int_equal(topology.cpus[0].kind, 1);
+	assert_int_equal(topology.cpus[1].kind, 0);
+	assert_int_equal(topology.cpus[2].kind, 2);
+}
+
 UNIT_TEST(too_many_cpus_are_refused)
 {
 	hwloc_topology_t machine;
@@ -96,6 +117,7 @@ int main(void)
 		cmocka_unit_test(threads_of_a_core_follow_each_other_whatever_their_numbers),
 		cmocka_unit_test(a_machine_that_shows_only_cpus_has_a_core_for_each),
 		cmocka_unit_test(the_fastest_kind_is_kind_0),
+		cmocka_unit_test(kinds_that_hwloc_cannot_rank_go_by_their_top_frequency),
 		cmocka_unit_test(too_many_cpus_are_refused),
 		cmocka_unit_test(a_table_that_was_cut_short_is_refused),
 		cmocka_unit_test(this_machine_is_seen_whole_from_one_cpu),
