@@ -146,20 +146,15 @@ static void keep_kind(struct placement *plan)
 /* Divides the cores at one level, and keeps the domains that are large enough, if any is. */
 static bool keep_domains(const struct topology *topology, enum level level, struct placement *plan)
 {
-	uint16_t sizes[CPU_SETSIZE], examples[CPU_SETSIZE], count = 0;
+	uint16_t sizes[CPU_SETSIZE] = {0}, domain = 0;
 	size_t kept = 0;
 
+	/* In the topology's order, the cores of a domain are adjacent. */
 	for (size_t i = 0; i < plan->core_count; i++) {
 		struct placement_core *core = &plan->cores[i];
-		uint16_t domain = 0;
 
-		while (domain < count && !share(level, &topology->cpus[core->order],
-						&topology->cpus[examples[domain]]))
-			domain++;
-		if (domain == count) {
-			examples[count] = core->order;
-			sizes[count++] = 0;
-		}
+		domain += i > 0 && !share(level, &topology->cpus[core->order],
+					  &topology->cpus[core[-1].order]);
 		core->domain = domain;
 		sizes[domain]++;
 	}
