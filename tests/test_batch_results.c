@@ -75,6 +75,16 @@ TEST(a_supervisor_that_dies_leaves_no_false_result)
 	expect_resumption();
 }
 
+TEST(resuming_works_with_the_longest_name_of_a_file)
+{
+	const char *name = format("%0*d", NAME_MAX, 0);
+
+	jobs("{'id': 'a', 'command': ['true']}\n");
+	file_write(name, "{\"id\": \"a");
+	expect_status(batch(format("--resume --results %s", name)), 0);
+	expect_equal(verdicts(file_text(name)), "a:ok ");
+}
+
 TEST(two_batches_never_share_a_file_of_results)
 {
 	struct run *run = start_until_stuck();

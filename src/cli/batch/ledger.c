@@ -107,11 +107,12 @@ static int fill_draft(const struct ledger *ledger, const struct buffer *dropped,
 static int rewrite_without(struct ledger *ledger, const struct buffer *dropped)
 {
 	const char *path = ledger->fence->own[FENCED_RESULTS];
-	char name[PATH_MAX + 8];
+	char name[PATH_MAX + 16];
 	AUTO_CLOSE int draft = -1;
 	int r;
 
-	snprintf(name, sizeof name, "%s.XXXXXX", path);
+	/* The file's own name may be as long as any can be. */
+	snprintf(name, sizeof name, "%.*s.stint-XXXXXX", (int)(basename(path) - path), path);
 	draft = mkostemp(name, O_APPEND | O_CLOEXEC);
 	if (draft < 0)
 		return error_errno("cannot make a file beside it");
