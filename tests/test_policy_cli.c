@@ -17,6 +17,11 @@ static void expect_refusal(const char *arguments, const char *message)
 	expect_equal(run->out, "");
 }
 
+TEST(a_failure_to_write_names_its_own_cause)
+{
+	expect_refusal("policy check default missing >/dev/full", "standard output: No space left");
+}
+
 TEST(each_listed_policy_is_shown_and_passes_its_check)
 {
 	struct run *run;

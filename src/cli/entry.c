@@ -32,9 +32,5 @@ int cli_enter(int (*work)(int argc, char **argv), int argc, char **argv)
 	if (fill_closed_streams() < 0)
 		return output_failure();
 	status = work(argc, argv);
-	if (fflush(stdout) != 0 || ferror(stdout)) {
-		error_format_errno("cannot write to standard output");
-		return output_failure();
-	}
-	return status;
+	return output_flush() < 0 ? output_failure() : status;
 }

@@ -26,6 +26,14 @@ int output_failure(void)
 	return EXIT_STINT;
 }
 
+int output_flush(void)
+{
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return 0;
+	clearerr(stdout);
+	return error_errno("cannot write to standard output");
+}
+
 void output_wrapped(const char *text, int column)
 {
 	for (int at = column; *text; text += strspn(text, " ")) {

@@ -15,5 +15,8 @@ void output_put_line(struct buffer *to, const char *text);
 /* Prints the current error's message on stderr, and gives EXIT_STINT. */
 int output_failure(void);
 
+/* A stream remembers a failure but not its cause, so call this before errno can change. */
+int output_flush(void);
+
 /* Prints text on stdout from the given column, wrapped at spaces and indented to that column. */
 void output_wrapped(const char *text, int column);

@@ -60,8 +60,7 @@ static int check_one(const char *name)
 		return r;
 	io_write_all(STDERR_FILENO, warnings.data, warnings.size);
 	printf("%s: ok\n", (const char *)shown.data);
-	fflush(stdout);
-	return 0;
+	return output_flush();
 }
 
 static int check(char **operands)
