@@ -55,6 +55,11 @@ Files
 	not done for _/_, _/etc_, _/boot_, _/proc_, _/sys_, _/dev_, _/run_, _/var_,
 	_/var/lib_ and _/var/log_ under *--ro*, nor for *--root*.
 
+	Under root and under *stintd*(8), a box that was prepared ahead may have its
+	read-only root from an earlier box of the same user and view, which has ended.
+	That root was made at most 1 s before the box. _/proc_, _/dev/pts_, _/tmp_,
+	_/dev/shm_ and the shares are mounted anew for each box.
+
 System calls
 	A seccomp policy, and guards that hold under any policy. See
 	*stint-policy*(5).
@@ -122,18 +127,26 @@ The daemon, as root
 	_src/cgroup/_ turn it into a cgroup and an init.
 
 	The daemon opens no path that a tenant names. It only looks up a device whose
-	path matches the quota's *devices*.
+	path matches the quota's *devices*. Between a tenant's boxes it holds the network
+	and mount namespaces that they pass on, which contain no share and no scratch space.
 
 Init, while it builds the view
 	It is a fork of the daemon. _src/sandbox/visit.c_ enters the tenant's mount
 	namespace and root, and _src/sandbox/identity.c_ takes its uid and groups, before
-	any of its paths is used. Init keeps *CAP_SYS_ADMIN*, *CAP_NET_ADMIN*, *CAP_SETPCAP*
-	and *CAP_SYS_NICE*, and none over files is in effect. With those the rest of
-	_src/sandbox/_ mounts the tenant's paths and copies its *--workdir*, and
-	_src/model/filter.c_ checks its filter. A flaw here is as grave as one in the daemon.
+	any of its paths is used. Init keeps *CAP_SYS_ADMIN*, *CAP_SYS_CHROOT*,
+	*CAP_NET_ADMIN*, *CAP_SETPCAP* and *CAP_SYS_NICE*, and none over files is in effect.
+	With those the rest of _src/sandbox/_ mounts the tenant's paths, or enters the root
+	that the tenant's earlier box left (_src/sandbox/frame.c_), and
+	_src/model/filter.c_ checks its filter. *--workdir* is copied with no capability in
+	effect. A flaw here is as grave as one in the daemon.
 
-	*CAP_DAC_OVERRIDE* is raised to start the program's process in its cgroup. That
-	process gives up every capability before the *exec* (_src/box/program.c_).
+The program's process, until its exec
+	Init forks it while the view is still being built, and the two share their root
+	and working directory until it is finished. It has init's capabilities, and
+	_src/box/program.c_ gives them all up before the process gets its streams.
+	*CAP_DAC_OVERRIDE* is raised for two steps: to start it in its cgroup, and to show
+	it that cgroup (_src/sandbox/mirror.c_). The cgroup's limits are written meanwhile,
+	and the program is not let go before they hold.
 
 Init, from then on
 	It keeps only *CAP_SYS_NICE*, which it raises just to become real-time. Only now does it

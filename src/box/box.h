@@ -12,8 +12,7 @@ struct yard {
 	struct cgroups *cgroups;
 	struct watch *watch; /* NULL without BPF */
 	struct kept_error no_watch;
-	const struct group
-		*lodging; /* where inits are charged; NULL for the supervisor's own cgroup */
+	const struct group *lodging;   /* where inits are charged; NULL for the supervisor's */
 	size_t box_count, dying_count; /* the first has the second too */
 
 	bool recycles;

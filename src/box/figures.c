@@ -8,6 +8,7 @@
 
 /* "x: Read-only file system", beyond what the set-up writes. */
 #define COMPLAINT_MIN_BYTES 32
+#define IDLE_SAMPLE_EVERY 16
 
 static void sample_scratch(struct init *init)
 {
@@ -24,7 +25,8 @@ void figures_sample(struct init *init)
 	int64_t resident;
 
 	/* A box that has not run has not grown, though the kernel's sums can lag for a while. */
-	if (cpu_ns >= 0 && cpu_ns == init->sampled_cpu_ns && ++init->idle_samples % 16 != 0)
+	if (cpu_ns >= 0 && cpu_ns == init->sampled_cpu_ns &&
+	    ++init->idle_samples % IDLE_SAMPLE_EVERY != 0)
 		return;
 	init->sampled_cpu_ns = cpu_ns;
 	resident = group_resident_bytes(&init->group);
@@ -74,8 +76,7 @@ static void gather_times(struct init *init)
 					most_cpu_ns(init)));
 }
 
-/* Samples see the sum of a tree, and the kernel's own peak sees the briefest moment of a process.
- */
+/* Samples see a tree's sum, and the kernel's own peak sees the briefest moment of a process. */
 static void gather_memory(struct outcome *outcome)
 {
 	struct rusage children;
@@ -83,8 +84,7 @@ static void gather_memory(struct outcome *outcome)
 	if (getrusage(RUSAGE_CHILDREN, &children) == 0)
 		outcome->peak_rss_bytes =
 			MAX(outcome->peak_rss_bytes, children.ru_maxrss * (int64_t)KIB);
-	/* That counts libraries which others were charged for. Without a cgroup it stays unknown.
-	 */
+	/* That counts libraries which others were charged for. With no cgroup it is unknown. */
 	outcome->peak_rss_bytes = MIN(outcome->peak_rss_bytes, outcome->usage.peak_bytes);
 }
 

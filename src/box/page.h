@@ -20,9 +20,8 @@
 #define DENIALS_MAX 1024
 
 enum box_message {
-	BOX_POPULATE =
-		1,  /* the terms and the group are there; carries the filter, and the group's fds */
-	BOX_LAUNCH, /* the launch is there; carries enum launch_fd */
+	BOX_POPULATE = 1, /* the terms and the group are there; carries its fds and the filter */
+	BOX_LAUNCH,       /* the launch is there; carries enum launch_fd */
 	BOX_CANCEL,
 	BOX_SIGNAL,    /* carries an int, for the program's process group */
 	BOX_YIELD,     /* others wait for the core, so a worker that stays idle should end */
@@ -134,7 +133,7 @@ struct page {
 	bool recycles;          /* its network */
 	struct network network; /* init inherits the descriptor */
 	bool framed;
-	struct frame frame; /* likewise */
+	struct frame frame; /* init inherits this descriptor too */
 	struct terms terms;
 	struct group group;
 	cpu_set_t first_cpus;    /* for the program's set-up; empty if it has none yet */

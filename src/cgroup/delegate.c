@@ -221,8 +221,7 @@ void delegate_settle(struct cgroups *cgroups, unsigned wanted)
 	int r = locate_own(cgroups, NULL, NULL, parent);
 	unsigned enabled = 0;
 
-	/* A hybrid host's cgroup2 has none of these controllers, and so nothing to make room for.
-	 */
+	/* A hybrid host's cgroup2 has none of these controllers, and so needs no room made. */
 	if (r >= 0 && wanted && wanted != ALL_LIMITS &&
 	    !(wanted & read_controllers(parent->dir, "cgroup.controllers")))
 		wanted = 0;

@@ -19,8 +19,7 @@ struct mounts {
 int mounts_begin(const struct view *view, const struct identity *identity, struct frame *frame,
 		 int proc, struct mounts *ret);
 
-/* Fills the root, makes it this process's, and enters the starting directory. Gives the scratch
- * space. */
+/* Fills the root, moves into it and to the starting directory, and gives the scratch space. */
 int mounts_finish(struct mounts *mounts, const struct view *view, const struct identity *identity,
 		  uint64_t scratch_bytes, int proc);
 

@@ -1,5 +1,4 @@
-/* The one file system behind a box's /tmp, /dev/shm and working copy, so that one size bounds all.
- */
+/* One file system is behind a box's /tmp, /dev/shm and working copy, so one size bounds all. */
 #pragma once
 
 #include <sys/stat.h>
