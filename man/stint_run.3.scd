@@ -33,8 +33,9 @@ are the calling thread's at the time of the call; *stintd*(8) ignores the affini
 The command and its environment
 may take up to 6 MiB together.
 
-*stint_start*() starts the same job without waiting. It copies the command and the
-spec. In a burst it keeps pace with the supervisor, which may be about twenty jobs behind.
+*stint_start*() starts the same job, and waits neither for its cores nor for its end. It
+copies the command and the spec. In a burst it keeps pace with the supervisor, which may be
+about twenty jobs behind.
 
 *stint_job_fd*() returns a descriptor that is readable once the job has ended,
 for *poll*(2) or *epoll*(7). It belongs to the job: do not read or close it.
@@ -69,6 +70,9 @@ Failures are negative *errno* values, with a message in *stint_last_error*(3).
 *-EDQUOT*, *-EPERM*, *-EUSERS*, *-ESHUTDOWN*
 	From *stintd*(8): the job can never fit the quota; the quota forbids its policy,
 	a device or the network; the caller's queue is full, or it asks too often; the daemon is stopping.
+
+*-ETOOMANYREFS*
+	For 10 s the user's sockets have held more unread descriptors than *ulimit -n* allows.
 
 Any other value comes from opening a path of the spec, from a limit that the host
 cannot enforce, or from a failed step of the set-up. The program has then not run.
