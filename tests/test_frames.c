@@ -62,6 +62,16 @@ TEST(every_box_of_a_series_sees_an_unbindable_mount_in_its_share)
 	shell_ok("unshare -m sh -e script");
 }
 
+/* Some kernels number namespaces by CPU, and let only a later one be mounted. */
+TEST(a_share_may_hold_the_file_of_a_mount_namespace)
+{
+	skip_unless(geteuid() == 0, "needs root");
+	write_jobs("test ! -s /data/kept");
+	file_write("script", "mkdir data; touch data/kept; unshare --mount=data/kept true\n"
+			     "$STINT batch -j 3 --ro data:/data jobs\n");
+	shell_ok("taskset -c %d unshare -m sh -e script", last_cpu());
+}
+
 TEST(a_series_needs_no_power_over_modes_or_roots)
 {
 	skip_unless(geteuid() == 0, "needs root");

@@ -38,7 +38,10 @@ static int set(const struct target *target, const char *file, uint64_t value)
 		controller = cgroup_add_controller(cgroup, controller_name(target->controller));
 	if (!controller || cgroup_add_value_uint64(controller, file, value) != 0)
 		return error_no_memory();
-	code = cgroup_modify_cgroup(cgroup);
+	/* On cgroup v1 any pending signal, even a stop, fails the write of a memory limit. */
+	do
+		code = cgroup_modify_cgroup(cgroup);
+	while (code == ECGOTHER && cgroup_get_last_errno() == EINTR);
 	if (code == 0)
 		return 0;
 	/* It calls a file missing whenever it cannot open it. */

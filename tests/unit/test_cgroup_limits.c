@@ -1,5 +1,6 @@
 /* What a group enforces and counts. */
 #include <sys/mount.h>
+#include <sys/time.h>
 
 #include "cgroup_support.h"
 
@@ -254,6 +255,33 @@ static void a_limit_that_cannot_be_opened_is_not_taken_for_missing(void **state)
 	assert_int_equal(status_of(child), 0);
 }
 
+static void do_nothing(int signal)
+{
+	(void)signal;
+}
+
+/* The signals stand in for a stop or a freeze, which no process can block. */
+static void a_signal_does_not_fail_a_limit(void **state)
+{
+	const struct timeval often = {.tv_usec = 500};
+	const uint64_t until = clock_now() + 300 * STINT_MSEC;
+	pid_t child;
+	int r = 0;
+
+	(void)state;
+	need(CONTROLLER_MEMORY);
+	child = fork();
+	if (child == 0) {
+		signal(SIGALRM, do_nothing);
+		setitimer(ITIMER_REAL, &(struct itimerval){often, often}, NULL);
+		while (r >= 0 && clock_now() < until)
+			r = group_limit(cgroups, &group,
+					&(struct group_limits){.memory_bytes = GIB});
+		_exit(r < 0);
+	}
+	assert_int_equal(status_of(child), 0);
+}
+
 #define NESTED_TEST(test)                                                                          \
 	cmocka_unit_test_setup_teardown(test, make_nested_groups, remove_nested_groups)
 
@@ -265,6 +293,7 @@ int main(void)
 		GROUP_TEST(own_memory_limit_is_news_and_is_blamed),
 		GROUP_TEST(a_read_as_large_as_the_limit_is_blamed_on_it_every_time),
 		GROUP_TEST(a_limit_can_be_raised),
+		GROUP_TEST(a_signal_does_not_fail_a_limit),
 		GROUP_TEST(a_limit_that_cannot_be_opened_is_not_taken_for_missing),
 		GROUP_TEST(forks_past_the_limit_are_refused_and_counted),
 		GROUP_TEST(placing_binds_present_and_future_members),
