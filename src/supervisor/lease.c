@@ -47,6 +47,7 @@ struct lease {
 	uint64_t ticket;
 	LIST_ENTRY(lease) link;
 	cpu_set_t candidates;
+	struct lease_waiter *entry;      /* on the roll, or NULL */
 	uint64_t drains, place, doze_ns; /* as of its last look */
 
 	cpu_set_t cpus, nodes;
@@ -164,14 +165,16 @@ static bool is_own_ticket(const struct leases *leases, uint64_t ticket)
 /* Clears one core of what dead processes left. `known` saves asking twice about one waiter. */
 static void sweep_core(struct leases *leases, int core, uint64_t *known)
 {
-	uint64_t ticket = lease_table_reservation(&leases->table, core).ticket;
+	uint64_t ticket;
 
 	lease_table_sweep(&leases->table, core);
-	if (ticket == 0 || ticket == *known)
-		return;
-	if (!is_own_ticket(leases, ticket))
-		lease_table_sweep_ticket(&leases->table, ticket);
-	*known = ticket;
+	/* The heir of a dead waiter may be dead too. */
+	while ((ticket = lease_table_reservation(&leases->table, core).ticket) &&
+	       ticket != *known) {
+		if (!is_own_ticket(leases, ticket))
+			lease_table_sweep_ticket(&leases->table, ticket);
+		*known = ticket;
+	}
 }
 
 static void sweep_all(struct leases *leases)
@@ -341,6 +344,8 @@ static int wait_for(struct lease *lease, const struct placement_core *chosen)
 
 	if (r < 0)
 		return r;
+	if (!lease_roll_renew(lease->entry, lease->ticket))
+		lease->entry = lease_roll_enter(table->roll, lease->ticket, &lease->candidates);
 	lease->drains = lease->leases->drains;
 	set_of(lease, chosen, &wanted);
 	FOR_EACH_CPU (core, &lease->candidates) {
@@ -349,7 +354,12 @@ static int wait_for(struct lease *lease, const struct placement_core *chosen)
 
 		place = MIN(place, lease->ticket - first);
 	}
-	return place < LISTENERS_MAX ? leases_listen(lease->leases) : doze(lease, place);
+	/* The tickets in between may have gone, or be for other cores. */
+	if (place < LISTENERS_MAX ||
+	    lease_roll_ahead(table->roll, lease->ticket, &lease->candidates, LISTENERS_MAX) <
+		    LISTENERS_MAX)
+		return leases_listen(lease->leases);
+	return doze(lease, place);
 }
 
 /* One that has just reserved all of its cores, and has set the bell. */
@@ -391,6 +401,7 @@ int lease_try(struct lease *lease)
 	bool reserved = false;
 
 	if (is_behind_own_waiter(lease)) {
+		lease_roll_renew(lease->entry, lease->ticket);
 		lease->drains = lease->leases->drains;
 		return busy();
 	}

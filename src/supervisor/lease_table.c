@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/rundir.h"
 
-/* A change of layout or of meaning needs a new LEASE_FILE_NAME. */
+/* It may grow at its end. Any other change of layout or meaning needs a new LEASE_FILE_NAME. */
 struct lease_file {
 	_Atomic uint64_t last_ticket;
 	struct lease_row {
@@ -16,6 +16,7 @@ struct lease_file {
 		_Atomic uint64_t ticket, renewed;
 		_Atomic uint32_t draining, overtaken;
 	} rows[CPU_SETSIZE];
+	struct lease_roll roll;
 };
 
 /* The locked bytes have nothing to do with the file's content. */
@@ -51,12 +52,15 @@ static int map_file(struct lease_table *table)
 	void *file;
 
 	/* Allocated, not sparse: a full file system must be an error here and no SIGBUS later. */
-	if (lseek(table->fd, 0, SEEK_END) < size && (errno = posix_fallocate(table->fd, 0, size)))
-		return -1;
+	while (lseek(table->fd, 0, SEEK_END) < size &&
+	       (errno = posix_fallocate(table->fd, 0, size)))
+		if (errno != EINTR)
+			return -1;
 	file = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, table->fd, 0);
 	if (file == MAP_FAILED)
 		return -1;
 	table->file = file;
+	table->roll = &table->file->roll;
 	/* A child with the mapping would keep the locks alive, and could write to the table. */
 	return madvise(file, size, MADV_DONTFORK);
 }
@@ -149,12 +153,25 @@ int lease_table_take_ticket(struct lease_table *table, uint64_t *ret)
 	return r;
 }
 
+/* In one step, so that no younger waiter finds the core unreserved. */
+static void pass_on(const struct lease_table *table, int core, uint64_t ticket)
+{
+	struct lease_row *row = &table->file->rows[core];
+	uint64_t renewed = 0;
+	const uint64_t heir = lease_roll_first(table->roll, core, &renewed);
+
+	if (heir)
+		row->renewed = renewed;
+	if (atomic_compare_exchange_strong(&row->ticket, &ticket, heir) && heir != ticket)
+		row->draining = row->overtaken = 0;
+}
+
 static void end_reservations(struct lease_table *table, uint64_t ticket)
 {
+	lease_roll_strike(table->roll, ticket);
 	for (int core = 0; core < CPU_SETSIZE; core++)
 		if (table->file->rows[core].ticket == ticket)
-			atomic_compare_exchange_strong(&table->file->rows[core].ticket,
-						       &(uint64_t){ticket}, 0);
+			pass_on(table, core, ticket);
 }
 
 void lease_table_return_ticket(struct lease_table *table, uint64_t ticket)
@@ -172,22 +189,24 @@ void lease_table_sweep_ticket(struct lease_table *table, uint64_t ticket)
 struct lease_reservation lease_table_reservation(const struct lease_table *table, int core)
 {
 	const struct lease_row *row = &table->file->rows[core];
-	uint64_t ticket = row->ticket, renewed = row->renewed;
+	uint64_t ticket = row->ticket;
 
-	/* A time in the future is from an earlier boot, and has lapsed too. */
-	if (ticket == 0 || clock_now() - renewed > LEASE_LAPSE_NS)
-		return (struct lease_reservation){0};
-	return (struct lease_reservation){ticket, row->draining, row->overtaken};
+	if (ticket != 0 && lease_has_lapsed(row->renewed, clock_now())) {
+		pass_on(table, core, ticket);
+		ticket = row->ticket;
+	}
+	return ticket ? (struct lease_reservation){ticket, row->draining, row->overtaken}
+		      : (struct lease_reservation){0};
 }
 
 /* Two waiters may mix their fields here. That only steers choices, and the next renewal ends it. */
 uint64_t lease_table_reserve(struct lease_table *table, int core, uint64_t ticket, bool draining)
 {
 	struct lease_row *row = &table->file->rows[core];
-	uint64_t standing = row->ticket;
+	uint64_t standing = lease_table_reservation(table, core).ticket;
 
 	do {
-		if (standing < ticket && lease_table_reservation(table, core).ticket != 0)
+		if (standing != 0 && standing < ticket)
 			return standing;
 		row->renewed = clock_now();
 	} while (!atomic_compare_exchange_weak(&row->ticket, &standing, ticket));

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/cpus.h"
+#include "supervisor/lease_roll.h"
 
 enum lease_role {
 	LEASE_SHARER, /* a box with no placement option */
@@ -29,12 +29,11 @@ struct lease_reservation {
 struct lease_table {
 	int fd;
 	struct lease_file *file;
+	struct lease_roll *roll; /* in the file */
 	uint16_t own[CPU_SETSIZE][LEASE_ROLES];
 };
 
 #define LEASE_FILE_NAME "leases-1"
-/* A reservation lapses unless it is renewed, so that a waiter that was stopped blocks nobody. */
-#define LEASE_LAPSE_NS (2 * STINT_SEC)
 
 int lease_table_open(struct lease_table *table);
 void lease_table_close(struct lease_table *table);
@@ -48,12 +47,12 @@ void lease_table_leave(struct lease_table *table, int core, enum lease_role role
 void lease_table_sweep(struct lease_table *table, int core);
 
 int lease_table_take_ticket(struct lease_table *table, uint64_t *ret);
-/* Also ends its reservations. */
+/* Also passes on its reservations. */
 void lease_table_return_ticket(struct lease_table *table, uint64_t ticket);
-/* Ends the reservations of a ticket that is not this process's, if its waiter is dead. */
+/* Passes on the reservations of a ticket that is not this process's, if its waiter is dead. */
 void lease_table_sweep_ticket(struct lease_table *table, uint64_t ticket);
 
-/* All zeros if there is none, or if it has lapsed. */
+/* All zeros if there is none. One that has lapsed is passed on first. */
 struct lease_reservation lease_table_reservation(const struct lease_table *table, int core);
 /* Makes or renews a reservation, unless an older one stands. Gives the ticket that has it. */
 uint64_t lease_table_reserve(struct lease_table *table, int core, uint64_t ticket, bool draining);

@@ -226,6 +226,48 @@ UNIT_TEST(only_the_head_of_a_long_line_hears_the_bell)
 	assert_int_equal(watch_count(), 1);
 }
 
+UNIT_TEST(a_long_line_keeps_its_order_though_the_youngest_always_looks_first)
+{
+	struct lease *owner = held(one, CORES(3)), *line[24];
+
+	for (size_t i = 0; i < LENGTH(line); i++)
+		line[i] = waiting(i % 2 ? one : two, CORES(3));
+	for (size_t next = 0; next < LENGTH(line); next++) {
+		end(owner);
+		end(waiting(one, CORES(1)));
+		for (size_t i = LENGTH(line) - 1; i > next; i--) {
+			leases_drain(i % 2 ? one : two);
+			assert_int_equal(lease_try(line[i]), -EAGAIN);
+		}
+		assert_int_equal(lease_try(line[next]), 0);
+		owner = line[next];
+	}
+}
+
+UNIT_TEST(the_turn_of_dead_waiters_goes_to_the_next_in_line)
+{
+	struct lease *owner = held(one, CORES(3)), *next;
+	const pid_t dead[] = {stopped_process_with(CORES(3), -EAGAIN),
+			      stopped_process_with(CORES(3), -EAGAIN)};
+
+	next = waiting(two, CORES(3));
+	kill_and_reap(dead[0]);
+	kill_and_reap(dead[1]);
+	end(owner);
+	waiting(one, CORES(1));
+	assert_int_equal(lease_try(next), 0);
+}
+
+UNIT_TEST(the_second_in_line_hears_the_bell_though_many_came_and_went_between)
+{
+	held(one, CORES(3));
+	waiting(one, CORES(3));
+	for (int i = 0; i < 20; i++)
+		end(waiting(one, CORES(3)));
+	waiting(two, CORES(3));
+	assert_int_equal(watch_count(), 2);
+}
+
 UNIT_TEST(a_waiter_behind_one_that_is_no_longer_tried_is_woken)
 {
 	struct lease *younger;
@@ -419,6 +461,9 @@ int main(void)
 		LEASE_TEST(an_owner_waits_for_default_boxes_in_its_own_process_too),
 		LEASE_TEST(small_owners_do_not_overtake_a_large_one),
 		LEASE_TEST(only_the_head_of_a_long_line_hears_the_bell),
+		LEASE_TEST(a_long_line_keeps_its_order_though_the_youngest_always_looks_first),
+		LEASE_TEST(the_turn_of_dead_waiters_goes_to_the_next_in_line),
+		LEASE_TEST(the_second_in_line_hears_the_bell_though_many_came_and_went_between),
 		LEASE_TEST(a_waiter_behind_one_that_is_no_longer_tried_is_woken),
 		LEASE_TEST(a_waiter_delays_only_those_that_want_its_cores),
 		LEASE_TEST(default_boxes_keep_off_the_cores_that_are_awaited),
