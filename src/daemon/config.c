@@ -154,6 +154,7 @@ static int find_account(enum scope scope, const char *name, id_t *ret)
 	const struct passwd *user;
 	const struct group *group;
 
+	errno = 0;
 	if (*name && !name[strspn(name, "0123456789")]) {
 		const unsigned long long number = strtoull(name, NULL, 10);
 
@@ -164,6 +165,10 @@ static int find_account(enum scope scope, const char *name, id_t *ret)
 		*ret = user->pw_uid;
 	} else if (scope == SCOPE_GROUP && (group = getgrnam(name))) {
 		*ret = group->gr_gid;
+	} else if (errno == EIO || errno == EMFILE || errno == ENFILE || errno == ENOMEM ||
+		   errno == EINTR) {
+		/* Any other may only mean that there is no such name. */
+		return error_errno("cannot look up the %s %.64s", scope_names[scope], name);
 	} else {
 		return refuse_account(scope, name);
 	}

@@ -34,7 +34,7 @@ int config_parse(const char *name, const char *text, size_t size, struct config 
 /* Takes NULL. */
 void config_free(struct config *config);
 
-/* By its name or its number, as in a section's title. */
+/* By its name or its number, as in a section's title. -EINVAL if there is no such name. */
 int config_find_group(const char *name, gid_t *ret);
 
 /* The CPUs for jobs; empty if the file does not say. */

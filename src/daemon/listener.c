@@ -1,7 +1,6 @@
 #include "daemon/listener.h"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -43,12 +42,13 @@ static int take_passed(void)
 /* Without the default group on the machine, only root may connect. */
 static int find_group(const char *name, gid_t *ret)
 {
-	const struct group *group = name ? NULL : getgrnam(DEFAULT_GROUP);
-	int r;
+	const int r = config_find_group(name ?: DEFAULT_GROUP, ret);
 
-	*ret = group ? group->gr_gid : 0;
-	r = name ? config_find_group(name, ret) : 0;
-	return r < 0 ? error_wrap(r, "--group") : 0;
+	if (r == -EINVAL && !name)
+		*ret = 0;
+	else if (r < 0)
+		return error_wrap(r, "--group");
+	return 0;
 }
 
 /* Only a socket on which nobody listens is replaced. */

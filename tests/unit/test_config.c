@@ -1,6 +1,8 @@
 /* stintd.conf(5). */
+#include <nss.h>
 #include <stdio.h>
 #include <stint/spec.h>
+#include <sys/resource.h>
 
 #include "base/buffer.h"
 #include "base/strv.h"
@@ -148,6 +150,26 @@ UNIT_TEST(what_is_too_large_or_no_text_is_refused)
 		       "/nonexistent/stintd.conf");
 }
 
+UNIT_TEST(a_look_up_that_fails_is_not_taken_for_an_unknown_name)
+{
+	static const char *const texts[] = {"[user daemon]", "[group daemon]"};
+	struct config *config;
+	struct rlimit files;
+
+	/* The last source has the last word, whatever failed before it. */
+	assert_int_equal(__nss_configure_lookup("passwd", "files"), 0);
+	assert_int_equal(__nss_configure_lookup("group", "files"), 0);
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &files), 0);
+	for (size_t i = 0; i < LENGTH(texts); i++) {
+		int r;
+
+		assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, files.rlim_max}), 0);
+		r = config_parse("f", texts[i], strlen(texts[i]), &config);
+		assert_int_equal(setrlimit(RLIMIT_NOFILE, &files), 0);
+		assert_refused(r, "Too many open files");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -156,6 +178,7 @@ int main(void)
 		cmocka_unit_test(files_as_people_save_them_read_the_same),
 		cmocka_unit_test(a_fault_is_named_with_its_line_and_the_likely_spelling),
 		cmocka_unit_test(what_is_too_large_or_no_text_is_refused),
+		cmocka_unit_test(a_look_up_that_fails_is_not_taken_for_an_unknown_name),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
