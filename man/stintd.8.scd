@@ -143,7 +143,8 @@ SIGKILL
 
 A client that disconnects loses its box. One that has not finished its question
 after 10 seconds is dropped. A question may take 8 MiB, and all of a tenant's
-16 MiB. A tenant may have *boxes* + *queue* + 64 connections. A client with
+16 MiB. While over 8 MiB of answers wait for a tenant's clients, it gets no status.
+A tenant may have *boxes* + *queue* + 64 connections. A client with
 another version of the protocol is refused. So is a uid from _/etc/subuid_, since
 one user has thousands of those.
 

@@ -17,7 +17,8 @@ A quota starts from the built-in values. It is overridden, key by key, by
 *[default]*, then by the sections of the tenant's groups in the file's order,
 and then by the user's. A group's section gives each member that quota: the
 members do not share one. The groups are those of the process that connects,
-so each job is held to the quota of the login that sent it.
+so each job is held to the quota of the login that sent it. While jobs of
+several logins run together, the largest *memory* and *pids* among them bound the sum.
 
 *stintd --check-config* checks the file. SIGHUP applies it, and a file with a
 fault leaves the old settings in force.

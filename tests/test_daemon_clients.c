@@ -2,6 +2,9 @@
  */
 #include "daemon/tenants.h"
 
+#include <fcntl.h>
+#include <sys/pidfd.h>
+
 #include "model/service.h"
 #include "sandbox/view.h"
 
@@ -153,6 +156,52 @@ TEST(a_descriptor_that_comes_with_a_question_is_not_kept)
 	await_output(client_start("descriptor - <handed"), "ready");
 	box_ok_as(BEN, "true");
 	expect_lacks(shell_ok("ls -l /proc/%d/fd", daemon->pid), "handed");
+}
+
+/* A box's init has copies of all connections at first, and must not be the one to close it. */
+TEST(a_descriptor_that_was_sent_is_closed_though_another_process_has_the_connection)
+{
+	struct run *daemon = daemon_start(""), *sender;
+	int process, reader;
+
+	shell_ok("mkfifo handed");
+	reader = open("handed", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	sender = client_start("descriptor - 0>handed");
+	await_output(sender, "ready");
+	WAIT_UNTIL(shell("grep -q 'scm_fds:.1' /proc/%d/fdinfo/*", daemon->pid)->status == 0);
+	process = pidfd_open(daemon->pid, 0);
+	const int copy = pidfd_getfd(
+		process,
+		atoi(shell_ok("cd /proc/%d/fdinfo && grep -l 'scm_fds:.1' *", daemon->pid)), 0);
+
+	expect_true(copy >= 0);
+	terminate(sender);
+	WAIT_UNTIL(read(reader, &(char){0}, 1) == 0);
+	close(copy);
+	close(process);
+	close(reader);
+}
+
+TEST(a_question_cannot_have_parts_without_end)
+{
+	daemon_start("");
+	expect_contains(client("dribble -"), "only its last part");
+}
+
+TEST(answers_that_are_not_read_do_not_pile_up)
+{
+	struct run *hoarder;
+
+	daemon_start("[default]\nboxes = 1");
+	holder_as(ADA, "");
+	for (int i = 0; i < 20; i++)
+		box_start_as(ADA, "true $(head -c 400 /dev/zero | tr '\\0' '\\1')");
+	WAIT_UNTIL(job_count(ADA) == 21);
+	hoarder = client_start("hoard -");
+	await_output(hoarder, "have not been read");
+	assert_int_equal(job_count(0), 21);
+	terminate(hoarder);
+	WAIT_UNTIL(shell("%s $STINT status", as(ADA))->status == 0);
 }
 
 TEST(silent_and_unfinished_questions_cost_others_nothing)

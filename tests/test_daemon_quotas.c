@@ -119,6 +119,20 @@ TEST(a_job_keeps_its_groups_quota_when_another_login_lacks_the_group)
 	expect_verdict(finish(waiter), "ok", 0);
 }
 
+TEST(a_job_gets_half_of_its_own_logins_memory_beside_one_of_a_richer_login)
+{
+	daemon_start(format("[default]\nmemory = 32M\n[group %d]\nmemory = 256M", STAFF));
+	holder_as(CLEO, "");
+	const struct run *poor = shell(
+		"%s $STINT run sh -c 'head -c 24M /dev/zero >/tmp/a && echo fits'",
+		format("setpriv --reuid=%d --regid=%d --clear-groups env STINT_SUPERVISOR=./" DAEMON_SOCKET
+		       " STINT_RUNTIME_DIR=$PWD/.runtime-%d",
+		       CLEO, CLEO, CLEO));
+
+	expect_lacks(poor->out, "fits");
+	expect_contains(poor->err, "memory");
+}
+
 /* Each has the default, which is half of the quota. */
 static struct run *hog(void)
 {

@@ -159,11 +159,15 @@ void booking_open(struct line *line, size_t offset)
 
 static void fill_in_defaults(struct stint_spec *spec, const struct quota *quota)
 {
-	const struct stint_spec whole = defaults_apply(
-		*spec, (struct means){.pids = quota->pids, .time_ns = quota->time_ns});
+	const struct stint_spec whole =
+		defaults_apply(*spec, (struct means){.memory_bytes = quota->memory_bytes,
+						     .pids = quota->pids,
+						     .time_ns = quota->time_ns});
 
 	spec->time_ns = whole.time_ns;
 	spec->pids = whole.pids;
+	/* The tenant's cgroup may have the limit of a richer login. */
+	spec->memory_bytes = whole.memory_bytes;
 }
 
 static uint64_t patience_for_recorder(const struct stint_spec *spec)

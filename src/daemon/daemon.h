@@ -44,7 +44,7 @@ struct tenant {
 
 	LIST_HEAD(, line) lines;
 	TAILQ_HEAD(bookings, booking) queue, running;
-	size_t line_count, queue_length, question_bytes;
+	size_t line_count, queue_length, question_bytes, answer_bytes;
 	uint64_t last_number, last_active_ns;
 	size_t checkers_due;
 	uint64_t in_debt_until_ns[ACCOUNTS]; /* for questions that brought no job */
@@ -66,6 +66,7 @@ struct line {
 	 * this. */
 	struct quota quota;
 	struct buffer question;
+	size_t answer_bytes;
 	uint64_t cost_ns;    /* of the daemon's time, for the question so far */
 	uint64_t hang_up_ns; /* 0 once the question is whole */
 	struct booking *booking;

@@ -12,6 +12,8 @@
 #define SPARE_LINES 64
 /* Of all the questions and waiting jobs of one tenant. */
 #define QUESTION_BYTES_MAX (2 * SERVICE_QUESTION_MAX)
+/* Until they are read, answers are in the daemon's memory. Past this, no status is added. */
+#define ANSWER_BYTES_MAX (8 * MIB)
 
 /* Each account may take a fifth of the daemon's time, after a burst. */
 #define DEBT_FACTOR 5
@@ -34,6 +36,7 @@ static void line_close(void *data)
 	forget_question(line);
 	LIST_REMOVE(line, link);
 	line->tenant->line_count--;
+	line->tenant->answer_bytes -= line->answer_bytes;
 	free(line->credentials.groups);
 	free(line);
 }
@@ -67,10 +70,14 @@ void line_answer(struct line *line, enum service_message type, const struct buff
 {
 	int r = buffer_check(body);
 
-	if (r < 0 || (r = channel_send(line->source.fd, type, body->data, body->size, NULL, 0)) < 0)
+	if (r < 0 ||
+	    (r = channel_send(line->source.fd, type, body->data, body->size, NULL, 0)) < 0) {
 		line_refuse(line, r);
-	else
-		await_departure(line);
+		return;
+	}
+	line->answer_bytes = body->size;
+	line->tenant->answer_bytes += body->size;
+	await_departure(line);
 }
 
 bool line_tell(const struct line *line, enum service_message type, uint64_t value,
@@ -114,6 +121,11 @@ static int take_question(struct line *line, enum service_message type)
 
 	if (r < 0)
 		return r;
+	if (type == SERVICE_STATUS && line->tenant->answer_bytes > ANSWER_BYTES_MAX)
+		return error_set(
+			EUSERS,
+			"over %d MiB of stintd's answers to you have not been read. End the clients that asked for them",
+			(int)(ANSWER_BYTES_MAX / MIB));
 	if (grant)
 		grants_keep_off(line->tenant->daemon, &grant->site.cpus);
 	line->hang_up_ns = 0;
@@ -145,6 +157,11 @@ static int take_part(struct line *line, uint32_t *ret_type)
 	r = channel_receive(line->source.fd, &part);
 	if (r < 0)
 		return r;
+	/* A question is charged at its end, so its size must bound the number of its parts. */
+	if (part.type == SERVICE_PART && part.body.size < SERVICE_PART_MAX)
+		return error_set(EPROTO,
+				 "a question may have only its last part shorter than %d bytes",
+				 (int)SERVICE_PART_MAX);
 	if (line->question.size + part.body.size > SERVICE_QUESTION_MAX ||
 	    line->tenant->question_bytes + part.body.size > QUESTION_BYTES_MAX)
 		return error_set(
@@ -167,20 +184,26 @@ static bool has_left(const struct line *line)
 	return poll(&(struct pollfd){.fd = line->source.fd}, 1, 0) > 0;
 }
 
+static void charge(const struct line *line, enum account account, uint64_t now)
+{
+	uint64_t *until_ns = &line->tenant->in_debt_until_ns[account];
+
+	*until_ns = MIN(MAX(*until_ns, now) + DEBT_FACTOR * line->cost_ns,
+			now + DEBT_ALLOWED + LONGEST_REFUSAL);
+}
+
 static void on_part(void *data)
 {
 	struct line *line = data;
 	const uint64_t began_ns = own_cpu_ns(), now = clock_now();
 	uint32_t type = SERVICE_PART;
 	int r = has_left(line) ? -EPIPE : take_part(line, &type);
-	uint64_t *in_debt_until_ns =
-		&line->tenant->in_debt_until_ns[type == SERVICE_STATUS ? ACCOUNT_STATUS
-								       : ACCOUNT_OTHER];
+	const enum account account = type == SERVICE_STATUS ? ACCOUNT_STATUS : ACCOUNT_OTHER;
 
 	if (r == -EAGAIN)
 		return;
 	/* That adds no debt, or a client that tries again would never be served. */
-	if (r >= 0 && *in_debt_until_ns > now + DEBT_ALLOWED) {
+	if (r >= 0 && line->tenant->in_debt_until_ns[account] > now + DEBT_ALLOWED) {
 		line_refuse(
 			line,
 			error_set(
@@ -194,8 +217,7 @@ static void on_part(void *data)
 		return;
 	line->cost_ns += own_cpu_ns() - began_ns;
 	if (r < 0 || type != SERVICE_PART)
-		*in_debt_until_ns = MIN(MAX(*in_debt_until_ns, now) + DEBT_FACTOR * line->cost_ns,
-					now + DEBT_ALLOWED + LONGEST_REFUSAL);
+		charge(line, account, now);
 	if (r == -EPIPE)
 		line_close(line);
 	else if (r < 0)
@@ -280,12 +302,14 @@ void lines_tidy(struct tenant *tenant, bool all)
 		next = LIST_NEXT(line, link);
 		if (line->booking || !(all || (line->hang_up_ns && now > line->hang_up_ns)))
 			continue;
-		if (line->hang_up_ns)
+		if (line->hang_up_ns) {
+			charge(line, ACCOUNT_OTHER, now);
 			wire_send_failure(line->source.fd,
 					  all ? error_set(ESHUTDOWN, "stintd is stopping")
 					      : error_set(ETIMEDOUT,
 							  "stintd waited %d s for a question",
 							  (int)(SILENCE_MAX / STINT_SEC)));
+		}
 		line_close(line);
 	}
 }

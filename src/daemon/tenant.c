@@ -75,10 +75,15 @@ static int make_cgroups(struct tenant *tenant)
 	return 0;
 }
 
-/* A lower limit could kill a running job, so it waits until the one that starts now is alone. */
+/*
+ * A lower limit could kill a running job, or lie below the files that an init is still freeing. So
+ * it waits until the job that starts now is alone.
+ */
 static int limit_cgroups(struct tenant *tenant, const struct quota *quota)
 {
-	const bool alone = TAILQ_FIRST(&tenant->running) == TAILQ_LAST(&tenant->running, bookings);
+	const bool alone =
+		TAILQ_FIRST(&tenant->running) == TAILQ_LAST(&tenant->running, bookings) &&
+		!LIST_NEXT(LIST_FIRST(&tenant->grants), link);
 	const uint64_t bytes = MAX(quota->memory_bytes, alone ? 0 : tenant->limited_bytes);
 	const uint32_t pids = MAX(quota->pids, alone ? 0 : tenant->limited_pids);
 	int r;

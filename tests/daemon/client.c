@@ -16,6 +16,7 @@
 const char private_dir_from_program[] = "../libexec/stint";
 
 static struct draft draft;
+static const uint64_t first_part[SERVICE_PART_MAX / sizeof(uint64_t)] = {SERVICE_VERSION};
 
 static int must(int result)
 {
@@ -194,7 +195,6 @@ static void descriptor(const char *unused)
 /* "CONNECTIONS:PARTS": starts a question on each, and ends none. */
 static void unfinished(const char *argument)
 {
-	static uint64_t part[SERVICE_PART_MAX / sizeof(uint64_t)] = {SERVICE_VERSION};
 	const int parts = atoi(strchr(argument, ':') + 1);
 
 	must(limits_raise_files());
@@ -202,7 +202,8 @@ static void unfinished(const char *argument)
 		const int connection = connect_or_die();
 
 		for (int sent = 0; sent < parts; sent++)
-			if (channel_send(connection, SERVICE_PART, part, sizeof part, NULL, 0) < 0)
+			if (channel_send(connection, SERVICE_PART, first_part, sizeof first_part,
+					 NULL, 0) < 0)
 				break;
 	}
 	linger();
@@ -219,10 +220,37 @@ static void silence(const char *unused)
 
 static void give_up(const char *unused)
 {
-	const uint64_t version = SERVICE_VERSION;
+	(void)unused;
+	channel_send(connect_or_die(), SERVICE_PART, first_part, sizeof first_part, NULL, 0);
+}
+
+/* Sends parts that add nothing, until it is hung up on. */
+static void dribble(const char *unused)
+{
+	const int connection = connect_or_die();
 
 	(void)unused;
-	channel_send(connect_or_die(), SERVICE_PART, &version, sizeof version, NULL, 0);
+	while (channel_send(connection, SERVICE_PART, NULL, 0, NULL, 0) >= 0)
+		;
+	print_answer(connection);
+}
+
+/* Asks for the status, and keeps each answer unread. Prints the refusals. */
+static void hoard(const char *unused)
+{
+	(void)unused;
+	must(limits_raise_files());
+	for (;;) {
+		const int connection = connect_or_die();
+		uint32_t type = 0;
+
+		service_send(connection, SERVICE_STATUS, &(struct buffer){0});
+		if (recv(connection, &type, sizeof type, MSG_PEEK) > 0 && type == SERVICE_STATUS)
+			continue;
+		print_answer(connection);
+		close(connection);
+		usleep(100000);
+	}
 }
 
 /* Asks without end, and reads no answer. */
@@ -248,7 +276,8 @@ int main(int argc, char **argv)
 		     {"garble", garble},         {"message", message},
 		     {"descriptor", descriptor}, {"unfinished", unfinished},
 		     {"pester", pester},         {"expect-company", expect_company},
-		     {"silence", silence},       {"give-up", give_up}};
+		     {"silence", silence},       {"give-up", give_up},
+		     {"dribble", dribble},       {"hoard", hoard}};
 	const struct stint_spec spec =
 		STINT_INIT(stint_spec, .stdout_fd = STDOUT_FILENO, .stderr_fd = STDERR_FILENO);
 

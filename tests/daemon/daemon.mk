@@ -9,9 +9,11 @@ $(BUILD)/tests/test_daemon_clients: | $(BUILD)/tests/client
 $(BUILD)/tests/test_daemon_timeouts: | $(BUILD)/tests/client $(BUILD)/tests/stintd-steered
 
 $(BUILD)/tests/client: $(BUILD)/obj/tests/daemon/client.o $(INTERNAL)
+	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
 
 $(BUILD)/tests/stintd-steered: $(addprefix $(BUILD)/obj/,src/daemon/main.o tests/daemon/clocks.o) $(INTERNAL)
+	@mkdir -p $(@D)
 	$(LINK) -Wl,--wrap=clock_gettime,--defsym=__wrap_clock_gettime=steered_clock_gettime -o $@ $^ $(LIBS)
 
 $(BUILD)/tests/unit/test_arbiter: private LIBS += -Wl,--wrap=booking_launch,--defsym=__wrap_booking_launch=note_launch
