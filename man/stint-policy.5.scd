@@ -163,7 +163,8 @@ it. The kernel also ignores some unknown flags, as in *mmap*: deny a flag with
 
 On i386 and ARM, a value that does not fit in 32 bits is larger than any
 argument, unless it is a negative *int*. The version in the upper half of
-*ipc*'s first argument is not compared.
+*ipc*'s first argument is not compared. The calls that x32 shares with x86-64 are
+compared in 64 bits, and its own, such as *ioctl* and *readv*, as on i386.
 
 No filter sees what a pointer points to. That includes the arguments that i386
 passes through *socketcall* and *ipc*.

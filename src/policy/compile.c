@@ -50,6 +50,28 @@ static int allow_with_secret(struct diagram *diagram, int otherwise)
 	return node;
 }
 
+static int find_fate(struct compiler *compiler, const struct abi *abi, uint32_t number,
+		     const char *name)
+{
+	struct fate_query query = {
+		.diagram = &compiler->diagram,
+		.rules = &compiler->rules,
+		.flags = compiler->flags,
+		.arch = abi->arch,
+		.number = number,
+		.width = abi == abis ? WIDTH_64 : WIDTH_32,
+		.name = name,
+	};
+
+	/* Most of x32's calls are the native ones, but libseccomp compares only 32 bits for them.
+	 */
+	if (abi->token == SCMP_ARCH_X32 && number - abi->owned.first < abi->named[0].count) {
+		query.number -= abi->owned.first;
+		query.width = WIDTH_64;
+	}
+	return fate_find(&query);
+}
+
 static int add_calls(struct compiler *compiler, const struct abi *abi, struct call_range range)
 {
 	int unknown = diagram_action(&compiler->diagram, SECCOMP_RET_ERRNO | ENOSYS);
@@ -58,9 +80,7 @@ static int add_calls(struct compiler *compiler, const struct abi *abi, struct ca
 
 	for (uint32_t number = range.first; number < range.first + range.count; number++) {
 		AUTO_FREE char *name = seccomp_syscall_resolve_num_arch(abi->token, number);
-		struct fate_query query = {&compiler->diagram, &compiler->rules, compiler->flags,
-					   abi->arch,          number,           name};
-		int node = name ? fate_find(&query) : unknown;
+		int node = name ? find_fate(compiler, abi, number, name) : unknown;
 
 		if (node < 0)
 			return node;

@@ -92,7 +92,7 @@ int fate_find(const struct fate_query *query)
 	int node = guarded(query, query->rules->default_action);
 
 	for (size_t i = query->rules->count; node >= 0 && i-- > 0;)
-		if (query->rules->matchers[i].widths & width_of(query->arch))
+		if (query->rules->matchers[i].widths & query->width)
 			node = follow(&(struct walk){query, &query->rules->matchers[i], node}, 0,
 				      (struct value){0});
 	return node;

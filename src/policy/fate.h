@@ -12,6 +12,7 @@ struct fate_query {
 
 	uint32_t arch;
 	uint32_t number;
+	enum width width;
 	const char *name;
 };
 

@@ -16,11 +16,6 @@ enum width {
 	WIDTH_ANY = WIDTH_32 | WIDTH_64
 };
 
-static inline enum width width_of(uint32_t arch)
-{
-	return arch & __AUDIT_ARCH_64BIT ? WIDTH_64 : WIDTH_32;
-}
-
 struct matcher {
 	uint32_t action;
 	enum width widths; /* of the ABIs for which it counts */

@@ -284,6 +284,24 @@ static void a_value_beyond_32_bits_is_above_any_argument_of_a_32_bit_abi(void **
 	}
 }
 
+/* On AArch64 there is only the first. */
+static void each_abi_of_a_64_bit_arch_compares_whole_arguments(void **state)
+{
+	AUTO_COMPILED struct compiled compiled =
+		compile(ALL_ABIS_BUT(DENY("ftruncate", "'args': [" ARG(1, "GT", 4096) "]") "," DENY(
+				"lseek", "'args': [" ARG(1, "GT", 4294967296) "]")),
+			0);
+	const struct row rows[] = {{"ftruncate", DENIED, {3, HIGH}},
+				   {"ftruncate", ALLOWED, {3, 4096}},
+				   {"lseek", DENIED, {3, HIGH}},
+				   {"lseek", ALLOWED, {3, 5}}};
+
+	(void)state;
+	for (const struct abi *abi = abis; abi->arch == abis[0].arch; abi++)
+		for (size_t i = 0; i < LENGTH(rows); i++)
+			check_row(&compiled.filter, abi, &rows[i]);
+}
+
 static void a_version_does_not_carry_a_call_through_ipc(void **state)
 {
 	enum {
@@ -351,6 +369,7 @@ int main(void)
 		cmocka_unit_test(conditions_select_rules_for_a_box_without_capabilities),
 		cmocka_unit_test(arguments_are_compared_at_the_kernels_width),
 		cmocka_unit_test(a_value_beyond_32_bits_is_above_any_argument_of_a_32_bit_abi),
+		cmocka_unit_test(each_abi_of_a_64_bit_arch_compares_whole_arguments),
 		cmocka_unit_test(a_version_does_not_carry_a_call_through_ipc),
 		cmocka_unit_test(the_harshest_matching_rule_decides),
 		cmocka_unit_test(every_call_has_a_name),
