@@ -398,7 +398,9 @@ never 0. Bytes of the command or the message that are not UTF-8 become U+FFFD.
 
 *counters*
 	*cycles*, *instructions*, *cache_misses* and *branch_misses*. One that had to
-	share the hardware with another user is null.
+	share the hardware with another user is null. So is one that missed more than
+	10 ms and 1% of the user time: the kernel stops counting a process that
+	executes a file which it may not read.
 
 *frequency*
 	The *governor* of the box's first CPU, and whether *turbo* is allowed.

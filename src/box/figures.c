@@ -113,7 +113,7 @@ void figures_gather(struct init *init)
 	group_usage(&init->group, &outcome->usage);
 	gather_times(init);
 	gather_memory(outcome);
-	counters_read(&init->counters, &outcome->counters);
+	counters_read(&init->counters, outcome->usage.user_ns, &outcome->counters);
 	sample_scratch(init);
 	outcome->may_want_to_write = may_have_complained(init);
 }

@@ -5,6 +5,9 @@
 
 #include "base/common.h"
 
+/* The kernel tells user time from system time by what it finds at each tick. */
+#define LONGEST_TICK_NS ((int64_t)(10 * STINT_MSEC))
+
 void counters_open(struct counters *counters, pid_t process)
 {
 	static const uint64_t events[] = {PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS,
@@ -30,23 +33,27 @@ void counters_open(struct counters *counters, pid_t process)
 	}
 }
 
-/* With too few counters the kernel gives each a part of the time. A guess from that is no count. */
-static int64_t read_one(int fd)
+/*
+ * With too few counters the kernel gives each a part of the time. A guess from that is no count.
+ * It also stops counting a process that executes a file which it may not read.
+ */
+static int64_t read_one(int fd, int64_t user_ns)
 {
 	struct {
 		uint64_t count, enabled, running;
 	} value;
 
 	if (fd < 0 || read(fd, &value, sizeof value) != sizeof value || value.running == 0 ||
-	    value.running < value.enabled - value.enabled / 100)
+	    value.running < value.enabled - value.enabled / 100 ||
+	    (int64_t)value.enabled < user_ns - user_ns / 100 - LONGEST_TICK_NS)
 		return STINT_UNKNOWN;
 	return (int64_t)value.count;
 }
 
-void counters_read(const struct counters *counters, struct stint_counters *ret)
+void counters_read(const struct counters *counters, int64_t user_ns, struct stint_counters *ret)
 {
 	const int *fds = counters->fds;
 
-	*ret = (struct stint_counters){read_one(fds[0]), read_one(fds[1]), read_one(fds[2]),
-				       read_one(fds[3])};
+	*ret = (struct stint_counters){read_one(fds[0], user_ns), read_one(fds[1], user_ns),
+				       read_one(fds[2], user_ns), read_one(fds[3], user_ns)};
 }

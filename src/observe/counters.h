@@ -12,5 +12,5 @@ struct counters {
 
 /* They start at the process's next exec. */
 void counters_open(struct counters *counters, pid_t process);
-/* When the processes have ended. */
-void counters_read(const struct counters *counters, struct stint_counters *ret);
+/* When the processes have ended. A counter that missed some of their user time is unknown. */
+void counters_read(const struct counters *counters, int64_t user_ns, struct stint_counters *ret);
