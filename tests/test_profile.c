@@ -266,6 +266,17 @@ TEST(names_stay_text)
 	expect_contains(texts, "\n#;\\x1b<\\xff\\x0a& (");
 }
 
+TEST(a_name_of_more_than_1024_bytes_is_demangled)
+{
+	char parameters[1050] = "";
+
+	need_bpf();
+	memset(parameters, 'i', sizeof parameters - 1);
+	copy_with_symbol(format("_ZN6shapes4drawE%s", parameters));
+	box_ok(PROFILE "./copy spin_as long 80");
+	expect_at_least(samples_in("long;*;shapes::draw"), 20);
+}
+
 TEST(a_name_that_demangles_without_end_is_cut)
 {
 	const char *symbol = "_Z1fI1AIiiE";

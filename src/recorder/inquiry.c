@@ -189,7 +189,8 @@ static void demangle(const char *symbol, struct name *name)
 	if (rust_demangle_callback(mangled, DMGL_NO_OPTS, extend_name, name))
 		return;
 	name->length = 0;
-	if (cplus_demangle_v3_callback(mangled, DMGL_NO_OPTS, extend_name, name))
+	/* Its own limit refuses all names above 1,024 bytes. MANGLED_BYTES_MAX bounds the depth. */
+	if (cplus_demangle_v3_callback(mangled, DMGL_NO_RECURSE_LIMIT, extend_name, name))
 		return;
 	name->length = 0;
 	extend_name(mangled, strlen(mangled), name);

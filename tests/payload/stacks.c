@@ -33,12 +33,13 @@ static inline __attribute__((always_inline)) void spin_here(int64_t milliseconds
 	}
 
 #define ROOM "________________________________________________________________"
+#define MORE_ROOM ROOM ROOM ROOM ROOM ROOM ROOM
 
 SPINNER(seventy, "seventy")
 SPINNER(twenty, "twenty")
 SPINNER(ten, "ten")
 SPINNER(area, "_ZNK6shapes6CircleIdE4areaEv")
-SPINNER(placeholder, "placeholder" ROOM ROOM ROOM ROOM ROOM ROOM)
+SPINNER(placeholder, "placeholder" MORE_ROOM MORE_ROOM MORE_ROOM)
 
 /* In milliseconds of CPU time. */
 COMMAND(split, 1)
