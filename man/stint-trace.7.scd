@@ -132,7 +132,8 @@ Names in brackets are not functions:
 	Callers that could not be found. What lies on top of it is right.
 
 *[lost samples]*
-	Samples that found no room on their way from the kernel.
+	Samples that found no room on their way from the kernel, or that it left out
+	to keep within *kernel.perf_event_max_sample_rate*.
 
 ## Frame pointers
 

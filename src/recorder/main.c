@@ -118,6 +118,7 @@ static int record(struct recorder *recorder)
 		return r;
 	end->killed_for[sizeof end->killed_for - 1] = '\0';
 	end->ended_ns = MAX(end->ended_ns, end->started_ns);
+	end->lost_samples += rings_throttled_samples(recorder->rings);
 	return 0;
 }
 

@@ -75,7 +75,7 @@ static size_t size_needed(const struct event *event)
 	return event->kind == EVENT_TURN ? sizeof(struct event_turn) : sizeof(struct event_life);
 }
 
-static void pass_event(const struct ring *ring, size_t size, const struct ring_reader *reader)
+static void pass_event(struct ring *ring, size_t size, const struct ring_reader *reader)
 {
 	static union {
 		struct event head;
@@ -84,8 +84,22 @@ static void pass_event(const struct ring *ring, size_t size, const struct ring_r
 
 	size = MIN(size, sizeof event);
 	copy_out(ring, RAW_OFFSET, &event, size);
-	if (size >= size_needed(&event.head))
-		reader->on_event(reader->data, &event.head, ring->cpu);
+	if (size < size_needed(&event.head))
+		return;
+	ring->throttled_in_box |= event.head.kind == EVENT_SAMPLE;
+	reader->on_event(reader->data, &event.head, ring->cpu);
+}
+
+/* The sample that was one too many follows the record of its stop, if it is of the box. */
+static void note_throttling(struct ring *ring, const struct perf_event_header *header)
+{
+	uint64_t at;
+
+	copy_out(ring, sizeof *header, &at, sizeof at);
+	if (header->type == PERF_RECORD_UNTHROTTLE && ring->throttled_at && ring->throttled_in_box)
+		ring->unsampled_ns += at - ring->throttled_at;
+	ring->throttled_at = header->type == PERF_RECORD_THROTTLE ? at : 0;
+	ring->throttled_in_box = false;
 }
 
 static void pass_change(const struct ring *ring, const struct perf_event_header *header,
@@ -135,6 +149,8 @@ static void pass_record(struct ring *ring, const struct ring_reader *reader)
 		pass_change(ring, &header, reader);
 	else if (header.type == PERF_RECORD_SAMPLE)
 		pass_event(ring, header.size - RAW_OFFSET, reader);
+	else if (header.type == PERF_RECORD_THROTTLE || header.type == PERF_RECORD_UNTHROTTLE)
+		note_throttling(ring, &header);
 	ring->tail += header.size;
 	look_ahead(ring);
 }

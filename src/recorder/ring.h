@@ -15,6 +15,10 @@ struct ring {
 	size_t size; /* of the data: a power of two */
 	uint64_t head, tail;
 	uint64_t next_at; /* of the record at the tail, or NEVER */
+	/* The kernel stops a timer that exceeds perf_event_max_sample_rate, until its next tick. */
+	uint64_t throttled_at;
+	bool throttled_in_box;
+	uint64_t unsampled_ns; /* the sum of the stops that began in the box */
 };
 
 /* Takes the descriptor, also on failure. */

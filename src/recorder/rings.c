@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
@@ -122,7 +123,7 @@ static int add_change_ring(struct rings *rings, pid_t pid, int cpu)
 	return add_ring(rings, &changes, pid, cpu, SMALL_RING_BYTES);
 }
 
-static int add_timer(struct rings *rings, int on_sample, int cpu)
+static int add_timer(struct rings *rings, int on_sample, const struct ring *events)
 {
 	struct perf_event_attr clock = {
 		.config = PERF_COUNT_SW_CPU_CLOCK,
@@ -130,7 +131,7 @@ static int add_timer(struct rings *rings, int on_sample, int cpu)
 		.exclude_idle = true,
 	};
 	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = rings->order.cgroup_id);
-	AUTO_CLOSE int timer = open_event(&clock, -1, cpu);
+	AUTO_CLOSE int timer = open_event(&clock, -1, events->cpu);
 	int link;
 
 	if (timer < 0)
@@ -139,6 +140,9 @@ static int add_timer(struct rings *rings, int on_sample, int cpu)
 	if (link < 0)
 		return error_errno("cannot attach a BPF program to a timer");
 	rings->timers[rings->timer_count++] = link;
+	/* With the program attached, it writes only when it is throttled. */
+	if (ioctl(timer, PERF_EVENT_IOC_SET_OUTPUT, events->fd) < 0)
+		return error_errno("cannot give a perf ring to a timer");
 	return 0;
 }
 
@@ -161,9 +165,10 @@ int rings_start_sampling(struct rings *rings, int proc, int program)
 	const pid_t pid = on_sample < 0 ? on_sample : pid_of(proc, program);
 	int r = pid;
 
-	FOR_EACH_CPU (cpu, &rings->order.cpus)
-		if (r < 0 || (r = add_change_ring(rings, pid, cpu)) < 0 ||
-		    (r = add_timer(rings, on_sample, cpu)) < 0)
+	for (const struct ring *events = rings->all, *end = events + rings->count; events < end;
+	     events++)
+		if (r < 0 || (r = add_change_ring(rings, pid, events->cpu)) < 0 ||
+		    (r = add_timer(rings, on_sample, events)) < 0)
 			return r;
 	/* If it still has its pid, then so it had all along. */
 	return MIN(pid_of(proc, program), 0);
@@ -185,6 +190,15 @@ int rings_follow(struct rings *rings, int channel, const struct ring_reader *rea
 		left = rings_merge(rings->all, rings->count, clock_now(), reader);
 	}
 	return 0;
+}
+
+uint64_t rings_throttled_samples(const struct rings *rings)
+{
+	uint64_t unsampled_ns = 0;
+
+	for (size_t i = 0; i < rings->count; i++)
+		unsampled_ns += rings->all[i].unsampled_ns;
+	return unsampled_ns / (STINT_SEC / SAMPLES_A_SECOND);
 }
 
 void rings_close(struct rings **rings)

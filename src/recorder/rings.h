@@ -38,5 +38,7 @@ int rings_start_sampling(struct rings *rings, int proc, int program);
 
 /* Hands on what comes, until `channel` can be read. Then hands on what is left. */
 int rings_follow(struct rings *rings, int channel, const struct ring_reader *reader);
+/* So far: those that the kernel did not take, to keep within its limit on their rate. */
+uint64_t rings_throttled_samples(const struct rings *rings);
 
 void rings_close(struct rings **rings);
