@@ -157,6 +157,27 @@ TEST(a_runtime_directory_that_others_can_write_is_refused)
 	expect_contains(run->err, "STINT_RUNTIME_DIR");
 }
 
+/* A pipe keeps the limit off the message. */
+static const char *under_file_limit(int bytes, const char *arguments)
+{
+	return shell_ok("(prlimit --fsize=%d $STINT %s; echo status $?) 2>&1 | cat", bytes,
+			arguments);
+}
+
+TEST(a_low_limit_on_a_files_size_is_named)
+{
+	box_ok("true");
+	/* The runtime directory is ready, but no cache knows this policy. */
+	shell_ok("echo '{\"defaultAction\": \"SCMP_ACT_ALLOW\", \"comment\": \"'$PWD'\"}' >p");
+	for (int bytes = 0; bytes <= 512; bytes += 512) {
+		const char *said = under_file_limit(bytes, "run --policy ./p true");
+
+		expect_contains(said, "ulimit -f");
+		expect_contains(said, "status 125");
+	}
+	expect_contains(under_file_limit(0, "--help >help"), "status 125");
+}
+
 TEST(help_and_version_go_to_stdout)
 {
 	expect_contains(shell_ok("$STINT --help"), "run");

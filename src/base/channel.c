@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/io.h"
+#include "base/limits.h"
 
 /* A longer body would not fit a socket's buffer, and travels as a file after the others. */
 #define INLINE_MAX (16 * KIB)
@@ -89,6 +90,8 @@ int channel_send(int channel, uint32_t type, const void *body, size_t size, cons
 			present[count++] = fds[i];
 		}
 	if (header.body_in_file) {
+		if (limits_check_file_size(size) < 0)
+			return error_wrap(-EFBIG, "cannot store a message");
 		present[count++] = file = memfd_create("message", MFD_CLOEXEC);
 		if (file < 0 || io_write_all(file, body, size) < 0 || lseek(file, 0, SEEK_SET) < 0)
 			return error_errno("cannot store a message");

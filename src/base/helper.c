@@ -7,6 +7,7 @@
 #include "base/config.h"
 #include "base/error.h"
 #include "base/io.h"
+#include "base/limits.h"
 #include "base/memo.h"
 #include "base/private.h"
 #include "base/rundir.h"
@@ -37,7 +38,7 @@ int helper_call(const char *task, const struct buffer *input, struct buffer *out
 	int r = rundir_fd(), status = 0;
 	pid_t pid;
 
-	if (r < 0 || (r = buffer_check(input)) < 0)
+	if (r < 0 || (r = buffer_check(input)) < 0 || (r = limits_check_file_size(input->size)) < 0)
 		return r;
 	if (in < 0 || out < 0 || io_write_all(in, input->data, input->size) < 0 ||
 	    lseek(in, 0, SEEK_SET) < 0)
@@ -48,6 +49,11 @@ int helper_call(const char *task, const struct buffer *input, struct buffer *out
 	if (r < 0)
 		return r;
 	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ)
+		return error_set(EFBIG,
+				 "stint-helper %s has met the limit on a file's size. "
+				 "Raise it with \"ulimit -f\"",
+				 task);
 	if (status != 0)
 		return error_set(EIO, "stint-helper %s failed with wait status %d", task, status);
 	return read_answer(task, out, output);

@@ -20,3 +20,15 @@ int limits_restore_files(void)
 		return error_errno("cannot restore the limit on open files");
 	return 0;
 }
+
+int limits_check_file_size(uint64_t size)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) < 0 || size <= limit.rlim_cur)
+		return 0;
+	return error_set(EFBIG,
+			 "a file of %ju bytes is needed, and the limit on a file's size is %ju. "
+			 "Raise it with \"ulimit -f\"",
+			 (uintmax_t)size, (uintmax_t)limit.rlim_cur);
+}

@@ -1,5 +1,10 @@
-/* The limit on open files, which a supervisor needs high and a program expects as it was. */
+/* The caller's limits on files. A supervisor needs many open, and a program expects no change. */
 #pragma once
+
+#include <stdint.h>
 
 int limits_raise_files(void);
 int limits_restore_files(void);
+
+/* The limit on a file's size holds in memory too, and the kernel enforces it with SIGXFSZ. */
+int limits_check_file_size(uint64_t size);

@@ -5,6 +5,7 @@
 #include "base/config.h"
 #include "base/error.h"
 #include "base/io.h"
+#include "base/limits.h"
 #include "base/rundir.h"
 
 #define ENTRY_MAX (32 * MIB)
@@ -44,6 +45,8 @@ static void cache_put(const char *name, const struct buffer *key, const struct b
 	char draft[64];
 	AUTO_CLOSE int fd = -1;
 
+	if (limits_check_file_size(key->size + value->size) < 0)
+		return;
 	snprintf(draft, sizeof draft, "%s.%d", name, gettid());
 	fd = openat(rundir_fd(), draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd >= 0 && (io_write_all(fd, key->data, key->size) < 0 ||

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -29,6 +30,8 @@ int cli_enter(int (*work)(int argc, char **argv), int argc, char **argv)
 {
 	int status;
 
+	/* A write beyond "ulimit -f" fails with a message, as any other does. */
+	signal(SIGXFSZ, SIG_IGN);
 	if (fill_closed_streams() < 0)
 		return output_failure();
 	status = work(argc, argv);

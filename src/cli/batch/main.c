@@ -177,7 +177,6 @@ static int carry_out(struct batch *batch, const struct batch_options *options,
 
 	/* Only now, or the programs would inherit both. */
 	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
 	if ((r = limits_raise_files()) < 0 || (r = open_outputs(batch, options, &csv)) < 0)
 		return r;
 	tally_start(&batch->tally, !options->quiet);
