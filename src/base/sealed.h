@@ -5,6 +5,7 @@
 
 /*
  * Gives a file in memory with the same contents and position. `size` is that of fstat. The kernel's
- * own files have a size of 0, and are read to their end. `name` is for messages.
+ * own files have a size of 0, and are read to their end, or refused if that would wait. `name` is
+ * for messages.
  */
 int sealed_copy(int file, off_t size, const char *name);

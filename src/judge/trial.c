@@ -66,9 +66,10 @@ static int open_answer(struct trial *trial, struct request *program)
 		return error_wrap(-EINVAL, "%s", spec->expect);
 	if (S_ISREG(status.st_mode) && !add_secret(trial, *answer, &status))
 		return error_errno("cannot hide %s", spec->expect);
-	if (!spec->checker && !spec->interactor && tokens_check_answer(*answer) < 0)
+	if (freeze_unsized(*answer, &status, "the answer") < 0 ||
+	    (!spec->checker && !spec->interactor && tokens_check_answer(*answer) < 0))
 		return error_wrap(-EINVAL, "%s", spec->expect);
-	return freeze_unsized(*answer, &status, "the answer");
+	return 0;
 }
 
 static int open_input(struct trial *trial, const struct request *program)
