@@ -148,6 +148,20 @@ TEST(a_library_in_the_working_directory_has_its_symbols)
 	expect_at_least(samples_in("*;*write;[[]kernel]") + samples_in("*;*read;[[]kernel]"), 5);
 }
 
+TEST(a_library_has_its_symbols_in_a_chroot)
+{
+	need_bpf();
+	shell_ok("mkdir own root; cp $(ldd $PAYLOAD | grep -o '/[^ ]*/libc.so.6') own; "
+		 "chmod -R a+rX own");
+	file_write("script",
+		   format("mount --rbind / root\n"
+			  "chroot root $STINT run --profile $PWD/out.folded "
+			  "-e LD_LIBRARY_PATH=/own --ro $PWD/own:/own $PAYLOAD rally %d\n",
+			  rounds(20000)));
+	shell_ok("unshare -m sh -e script");
+	expect_at_least(samples_in("*;*write;[[]kernel]") + samples_in("*;*read;[[]kernel]"), 5);
+}
+
 TEST(a_killed_run_has_its_profile)
 {
 	need_bpf();

@@ -47,6 +47,7 @@ int recording_begin(struct init *init, int fds[LAUNCH_FDS])
 	const bool sandboxed = blueprint->view.sandboxed;
 	AUTO_MESSAGE struct message answer = {0};
 	AUTO_CLOSE int program = -1;
+	AUTO_CLOSE int root = -1;
 	struct recording_order order = {
 		.cgroup_id = init->group.id,
 		.cpus = launch->cpus,
@@ -60,14 +61,15 @@ int recording_begin(struct init *init, int fds[LAUNCH_FDS])
 	if (init->recorder < 0)
 		return 0;
 	program = pidfd_open(init->program, 0);
-	if (program < 0)
+	if (program < 0 || (root = open("/", O_PATH | O_CLOEXEC)) < 0)
 		return error_errno("cannot show the recorder the program");
 	put_title(&order, launch->argv);
 	watch_record(init->page->slot, fds[LAUNCH_TRACE] >= 0, fds[LAUNCH_PROFILE] >= 0,
 		     blueprint_has_pids(blueprint));
-	return ask_recorder(init, RECORDING_BEGIN, &order, sizeof order,
-			    (int[RECORDING_FDS]){fds[LAUNCH_TRACE], fds[LAUNCH_PROFILE], program},
-			    &answer);
+	return ask_recorder(
+		init, RECORDING_BEGIN, &order, sizeof order,
+		(int[RECORDING_FDS]){fds[LAUNCH_TRACE], fds[LAUNCH_PROFILE], program, root},
+		&answer);
 }
 
 int recording_finish(struct init *init)

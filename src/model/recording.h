@@ -21,6 +21,7 @@ enum recording_fd {
 	RECORDING_FD_TRACE,
 	RECORDING_FD_PROFILE,
 	RECORDING_FD_PROGRAM, /* a pidfd of the process that waits to exec the program */
+	RECORDING_FD_ROOT,    /* its root directory */
 	RECORDING_FDS,
 };
 

@@ -57,6 +57,7 @@ static void leave_box_cpus(struct recorder *recorder)
 static int attach(struct recorder *recorder)
 {
 	AUTO_CLOSE int program = fd_take(&recorder->fds[RECORDING_FD_PROGRAM]);
+	AUTO_CLOSE int root = fd_take(&recorder->fds[RECORDING_FD_ROOT]);
 	int r = limits_raise_files();
 
 	recorder->proc = open("/proc", O_PATH | O_CLOEXEC);
@@ -69,7 +70,8 @@ static int attach(struct recorder *recorder)
 		r = rings_start_sampling(recorder->rings, recorder->proc, program);
 	/* It would lead out of the box's view, and nothing needs it again. */
 	close(rundir_fd());
-	if (r >= 0 && setns(program, CLONE_NEWNS) < 0)
+	/* For a caller in a chroot, the namespace's own root is the one outside. */
+	if (r >= 0 && (setns(program, CLONE_NEWNS) < 0 || fchdir(root) < 0 || chroot(".") < 0))
 		return error_errno("cannot enter the program's mount namespace");
 	return r;
 }
