@@ -1,7 +1,10 @@
 /* Limits on memory, processes, output, disk and stack. */
 #include <sched.h>
+#include <sys/socket.h>
 
 #include "support/support.h"
+
+#define AS_A_USER "unshare --map-user=1000 --map-group=1000 "
 
 #include <sys/stat.h>
 
@@ -190,6 +193,27 @@ TEST(stack_is_8m_whatever_the_caller_has)
 	expect_equal(shell_ok("ulimit -S -s 1024; $STINT run sh -c 'ulimit -s'"), "8192\n");
 	expect_verdict(box("$PAYLOAD stack_mebibytes 16"), "signal", 128 + SIGSEGV);
 	box_ok("--stack 32M $PAYLOAD stack_mebibytes 16");
+}
+
+/* The kernel holds all that a uid has in flight against the limit of whoever sends one more. */
+TEST(a_user_with_many_descriptors_in_flight_can_start_a_box)
+{
+	union {
+		struct cmsghdr head;
+		char bytes[CMSG_SPACE(100 * sizeof(int))];
+	} rights = {.bytes = ""};
+	const struct msghdr message = {.msg_control = &rights, .msg_controllen = sizeof rights};
+	int pair[2];
+
+	skip_unless(shell(AS_A_USER "true")->status == 0, "the host refuses it outside a box too");
+	assert_return_code(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair), errno);
+	keep_fd(pair[0]);
+	keep_fd(pair[1]);
+	/* A hundred times descriptor 0. */
+	rights.head = (struct cmsghdr){sizeof rights, SOL_SOCKET, SCM_RIGHTS};
+	assert_return_code(sendmsg(pair[0], &message, 0), errno);
+	expect_equal(shell_ok("ulimit -S -n 64; " AS_A_USER "$STINT run sh -c 'ulimit -n'"),
+		     "64\n");
 }
 
 /* A process that has ended keeps its policy until it is reaped. */

@@ -1,7 +1,5 @@
 #include "base/limits.h"
 
-#include <sys/resource.h>
-
 #include "base/error.h"
 
 static struct rlimit original;
@@ -14,11 +12,9 @@ int limits_raise_files(void)
 	return 0;
 }
 
-int limits_restore_files(void)
+const struct rlimit *limits_original_files(void)
 {
-	if (setrlimit(RLIMIT_NOFILE, &original) < 0)
-		return error_errno("cannot restore the limit on open files");
-	return 0;
+	return &original;
 }
 
 int limits_check_file_size(uint64_t size)

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/resource.h>
 
 int limits_raise_files(void);
-int limits_restore_files(void);
+const struct rlimit *limits_original_files(void);
 
 /* The limit on a file's size holds in memory too, and the kernel enforces it with SIGXFSZ. */
 int limits_check_file_size(uint64_t size);

@@ -40,7 +40,7 @@ static int set_limits(const struct terms *terms, bool untrusted)
 {
 	int r = limit_stack(terms->stack_bytes);
 
-	if (r < 0 || (r = limits_restore_files()) < 0)
+	if (r < 0)
 		return r;
 	/* Only a core limit of 1 also keeps a dump from the host's handler. */
 	if (untrusted &&
@@ -156,6 +156,10 @@ static int execute(uint64_t secret, struct page *page)
 {
 	const struct launch *launch = &page->launch;
 
+	/* Only now, since all that the uid has in flight counted against it as the listener went.
+	 */
+	if (call(secret, SYS_prlimit64, 0, RLIMIT_NOFILE, (long)limits_original_files()) < 0)
+		return error_errno("cannot restore the limit on open files");
 	if (launch->bind_nodes &&
 	    call(secret, SYS_set_mempolicy, MPOL_BIND, (long)&launch->nodes, CPU_SETSIZE + 1) < 0)
 		return error_errno("cannot bind the box's memory to its nodes");

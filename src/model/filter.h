@@ -63,8 +63,8 @@ void filter_call_name(const struct filter *filter, uint32_t arch, int number, ch
  * listener, for filter_decide; ENOSYS and traps are dealt without it. Where the kernel refuses a
  * listener, it applies the decisions itself and *ret_listener is -1.
  *
- * The few calls that start the program (sendmsg, recvmsg, dup3, set_mempolicy, execve, exit_group)
- * pass any policy when their sixth argument is the secret. After success this function makes no
- * further system call.
+ * The few calls that start the program (sendmsg, recvmsg, dup3, prlimit64, set_mempolicy, execve,
+ * exit_group) pass any policy when their sixth argument is the secret. After success this function
+ * makes no further system call.
  */
 int filter_install(const struct filter *filter, uint64_t secret, int *ret_listener);

@@ -13,7 +13,7 @@
 #include "policy/profile.h"
 #include "policy/search.h"
 
-#define LAUNCH_CALLS "sendmsg recvmsg dup3 set_mempolicy execve exit_group"
+#define LAUNCH_CALLS "sendmsg recvmsg dup3 prlimit64 set_mempolicy execve exit_group"
 /* Above the count of numbers that any arch names. */
 #define SPANS_MAX 2048
 
