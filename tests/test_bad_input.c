@@ -176,6 +176,10 @@ TEST(a_low_limit_on_a_files_size_is_named)
 		expect_contains(said, "status 125");
 	}
 	expect_contains(under_file_limit(0, "--help >help"), "status 125");
+	expect_contains(
+		shell("ulimit -f 200; STINT_BPF=off STINT_RUNTIME_DIR=$PWD/fresh $STINT run true")
+			->err,
+		"ulimit -f");
 }
 
 TEST(help_and_version_go_to_stdout)

@@ -17,6 +17,16 @@ const struct rlimit *limits_original_files(void)
 	return &original;
 }
 
+int limits_lower(int resource, rlim_t value)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) < 0)
+		return -1;
+	limit.rlim_cur = limit.rlim_max = MIN(value, limit.rlim_max);
+	return setrlimit(resource, &limit);
+}
+
 int limits_check_file_size(uint64_t size)
 {
 	struct rlimit limit;

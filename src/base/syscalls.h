@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/openat2.h>
 #include <linux/sched.h>
 #include <sched.h>
@@ -24,6 +25,16 @@ static inline int open_resolving(int dir, const char *path, int flags, uint64_t 
 		fd = syscall(SYS_openat2, dir, path, &how, sizeof how);
 	while (fd < 0 && errno == EAGAIN && (flags & O_PATH));
 	return (int)fd;
+}
+
+/* The first 32, as bits. All others are dropped. */
+static inline int set_capabilities(uint32_t permitted, uint32_t effective)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {
+		{.effective = effective, .permitted = permitted}};
+
+	return (int)syscall(SYS_capset, &header, sets);
 }
 
 /* As fork, for a process with one thread. The cgroup is a directory, or -1. */

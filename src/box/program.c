@@ -26,16 +26,6 @@ static int limit_stack(uint64_t bytes)
 	return 0;
 }
 
-static int lower_limit(int resource, rlim_t value)
-{
-	struct rlimit limit;
-
-	if (getrlimit(resource, &limit) < 0)
-		return -1;
-	value = MIN(value, limit.rlim_max);
-	return setrlimit(resource, &(struct rlimit){value, value});
-}
-
 static int set_limits(const struct terms *terms, bool untrusted)
 {
 	int r = limit_stack(terms->stack_bytes);
@@ -44,9 +34,9 @@ static int set_limits(const struct terms *terms, bool untrusted)
 		return r;
 	/* Only a core limit of 1 also keeps a dump from the host's handler. */
 	if (untrusted &&
-	    (lower_limit(RLIMIT_CORE, 1) < 0 || lower_limit(RLIMIT_RTPRIO, 0) < 0 ||
-	     lower_limit(RLIMIT_NICE, 0) < 0 ||
-	     (terms->task_rlimit && lower_limit(RLIMIT_NPROC, terms->task_rlimit) < 0)))
+	    (limits_lower(RLIMIT_CORE, 1) < 0 || limits_lower(RLIMIT_RTPRIO, 0) < 0 ||
+	     limits_lower(RLIMIT_NICE, 0) < 0 ||
+	     (terms->task_rlimit && limits_lower(RLIMIT_NPROC, terms->task_rlimit) < 0)))
 		return error_errno("cannot set the program's limits");
 	return 0;
 }

@@ -1,28 +1,20 @@
 #include "recorder/rights.h"
 
 #include <grp.h>
-#include <linux/capability.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include "base/error.h"
 #include "base/io.h"
+#include "base/limits.h"
+#include "base/syscalls.h"
 #include "recorder/inquiry.h"
 #include "sandbox/identity.h"
 
 #define MORE_MEMORY_MAX GIB
-
-static int set_capabilities(uint32_t mask)
-{
-	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{mask, mask, 0}};
-
-	return (int)syscall(SYS_capset, &header, sets);
-}
 
 /* A change of ids may make a process dumpable again. */
 static int open_files_as(uid_t uid, gid_t gid, uint32_t capabilities)
@@ -31,7 +23,7 @@ static int open_files_as(uid_t uid, gid_t gid, uint32_t capabilities)
 	setfsuid(uid);
 	if ((gid_t)setfsgid(-1) != gid || (uid_t)setfsuid(-1) != uid)
 		return error_set(EPERM, "cannot open files as uid %u", uid);
-	if (set_capabilities(capabilities) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
+	if (set_capabilities(capabilities, capabilities) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
 		return error_errno("cannot drop capabilities");
 	return 0;
 }
@@ -40,25 +32,16 @@ int rights_lower(uid_t uid, gid_t gid)
 {
 	struct identity spare = {.own_uid = true};
 	const uint32_t as_root = uid == 0 ? 1U << CAP_DAC_OVERRIDE : 0;
+	const uint32_t for_now = 1U << CAP_SETUID | 1U << CAP_SETGID | as_root;
 
 	/* A box's ids go with its init's pid, and so no box has these. */
 	identity_number(&spare, getpid());
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_KEEPCAPS, 1) < 0 ||
 	    setgroups(0, NULL) < 0 || setresgid(spare.gid, spare.gid, spare.gid) < 0 ||
 	    setresuid(spare.uid, spare.uid, spare.uid) < 0 ||
-	    set_capabilities(1U << CAP_SETUID | 1U << CAP_SETGID | as_root) < 0)
+	    set_capabilities(for_now, for_now) < 0)
 		return error_errno("cannot become uid %u", spare.uid);
 	return open_files_as(uid, gid, as_root);
-}
-
-static int lower_limit(int resource, rlim_t value)
-{
-	struct rlimit limit;
-
-	if (getrlimit(resource, &limit) < 0)
-		return -1;
-	limit.rlim_cur = limit.rlim_max = MIN(value, limit.rlim_max);
-	return setrlimit(resource, &limit);
 }
 
 static int set_limits(int proc)
@@ -69,9 +52,9 @@ static int set_limits(int proc)
 	if (r < 0)
 		return r;
 	/* The second process reads one ELF file at a time. */
-	if (lower_limit(RLIMIT_DATA, io_keyed_number(status, "VmData") * KIB + MORE_MEMORY_MAX) <
+	if (limits_lower(RLIMIT_DATA, io_keyed_number(status, "VmData") * KIB + MORE_MEMORY_MAX) <
 		    0 ||
-	    lower_limit(RLIMIT_NPROC, 2) < 0 || lower_limit(RLIMIT_CORE, 0) < 0)
+	    limits_lower(RLIMIT_NPROC, 2) < 0 || limits_lower(RLIMIT_CORE, 0) < 0)
 		return error_errno("cannot set the recorder's limits");
 	return 0;
 }

@@ -137,10 +137,9 @@ static int keep_capabilities(uint32_t permitted, uint32_t effective)
 	if (permitted && syscall(SYS_capget, &header, sets) < 0)
 		return error_errno("cannot read the capabilities");
 	permitted &= sets[0].permitted;
-	memset(sets, 0, sizeof sets);
-	sets[0].permitted = permitted;
-	sets[0].effective = permitted & effective;
-	return syscall(SYS_capset, &header, sets) < 0 ? error_errno("cannot drop capabilities") : 0;
+	if (set_capabilities(permitted, permitted & effective) < 0)
+		return error_errno("cannot drop capabilities");
+	return 0;
 }
 
 int identity_empower(const struct identity *identity, enum power power)

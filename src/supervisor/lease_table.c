@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/rundir.h"
 
 /* It may grow at its end. Any other change of layout or meaning needs a new LEASE_FILE_NAME. */
@@ -73,6 +74,9 @@ int lease_table_open(struct lease_table *table)
 	if (directory < 0)
 		return directory;
 	table->fd = openat(directory, LEASE_FILE_NAME, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (table->fd >= 0 && lseek(table->fd, 0, SEEK_END) < (off_t)sizeof *table->file &&
+	    limits_check_file_size(sizeof *table->file) < 0)
+		return error_wrap(-EFBIG, "cannot make %s/%s", rundir_path(), LEASE_FILE_NAME);
 	if (table->fd < 0 || map_file(table) < 0)
 		return error_errno("cannot use %s/%s", rundir_path(), LEASE_FILE_NAME);
 	return 0;

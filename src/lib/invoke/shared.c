@@ -2,21 +2,17 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 
-/* The limit on files holds in memory too, and the kernel enforces it with a fatal signal. */
 int shared_file(const char *name, size_t size)
 {
 	AUTO_CLOSE int file = -1;
-	struct rlimit limit;
+	const int r = limits_check_file_size(size);
 
-	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
-		return error_set(
-			EFBIG,
-			"workers need a file in memory of %zu bytes, and the limit on a file's size is %ju. Raise it with \"ulimit -f\"",
-			size, (uintmax_t)limit.rlim_cur);
+	if (r < 0)
+		return r;
 	file = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (file < 0 || ftruncate(file, (off_t)size) < 0)
 		return error_errno("cannot make a file in memory of %zu bytes", size);
