@@ -225,7 +225,8 @@ TEST(a_program_with_its_own_sqlite_gets_no_second_copy)
 {
 	need_program("/usr/bin/cc");
 	skip_unless(*shell_ok("cc -print-file-name=libsqlite3.a") == '/', "no static SQLite");
-	skip_unless(!strstr(file_text("/proc/self/maps"), "san.so"), "libstint needs a sanitizer");
+	skip_unless(!*shell("ldd $BUILD/lib/libstint.so | grep asan")->out,
+		    "a sanitized library needs a sanitized host");
 	file_write("own.c",
 		   "#include <sqlite3.h>\n#include <stint.h>\n"
 		   "int main(void) { stint_cache *cache;\n"

@@ -114,13 +114,22 @@ static void unlock_memory(void *unused)
 	munlockall();
 }
 
+/* Under mlockall, only a privileged process has. */
+static bool has_room(size_t size)
+{
+	void *room = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return room != MAP_FAILED && munmap(room, size) == 0;
+}
+
 TEST(a_caller_that_locks_its_memory_does_not_fill_the_mailbox)
 {
 	const int64_t before = keyed_number(file_text("/proc/self/status"), "RssShmem");
 	stint_invoker *invoker;
 
-	skip_unless(geteuid() == 0 && mlockall(MCL_FUTURE) == 0, "cannot lock memory freely");
 	defer(unlock_memory, NULL);
+	skip_unless(mlockall(MCL_FUTURE) == 0 && has_room(4 * GIB),
+		    "the host refuses it outside a box too");
 	invoker = invoker_open(NULL, OPTIONS(.no_spare = true));
 	expect_echo(invoker, 16 * MIB);
 	expect_echo(invoker, 1);
