@@ -156,6 +156,8 @@ TEST(expect_ignores_how_the_tokens_are_laid_out)
 		expect_equal(box_ok("--expect answer echo 1 22 333"), "");
 	}
 	shell_ok("echo 1 | $STINT run --expect /dev/fd/3 echo 1 3<&0 </dev/null");
+	shell_ok("echo 1 | $STINT run --expect /dev/fd/3 --policy /dev/stdin echo 1 3<&0 <%s",
+		 policy_file(""));
 	box_ok("--expect /dev/null echo");
 }
 

@@ -350,6 +350,34 @@ TEST(a_burst_of_jobs_keeps_few_descriptors_on_their_way)
 	assert_in_range(unread, 0, 45);
 }
 
+TEST(jobs_that_wait_for_piped_answers_hold_up_no_other)
+{
+	stint_supervisor *supervisor = supervisor_open();
+	stint_job *jobs[30];
+	int writers[LENGTH(jobs)];
+
+	shell_ok("printf '#!/bin/sh\\necho a\\n' >say; chmod +x say");
+
+	for (size_t i = 0; i < LENGTH(jobs); i++) {
+		int ends[2];
+
+		expect_success(pipe2(ends, O_CLOEXEC));
+		writers[i] = ends[1];
+		jobs[i] = library_start(supervisor, WORDS("./say"),
+					SPEC(.expect = format("/dev/fd/%d", ends[0])));
+		close(ends[0]);
+	}
+	expect_ending(library_run(supervisor, WORDS("true"), NULL), STINT_OK);
+	stint_cancel(jobs[0]);
+	expect_ending(library_wait(jobs[0]), STINT_CANCELLED);
+	close(writers[0]);
+	for (size_t i = 1; i < LENGTH(jobs); i++) {
+		assert_int_equal(write(writers[i], i % 2 ? "a" : "b", 1), 1);
+		close(writers[i]);
+		expect_ending(library_wait(jobs[i]), i % 2 ? STINT_OK : STINT_WRONG);
+	}
+}
+
 TEST(only_a_caller_with_a_cache_loads_its_libraries)
 {
 	const struct stint_cache_options here = STINT_INIT(stint_cache_options, .directory = ".");

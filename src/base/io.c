@@ -5,8 +5,6 @@
 
 #include "base/error.h"
 
-#define DRAIN_CHUNK (64 * KIB)
-
 /* A descriptor that was inherited may be in non-blocking mode. */
 static bool worth_retrying(int fd, short events)
 {
@@ -75,23 +73,6 @@ int io_write_all(int fd, const void *data, size_t size)
 		}
 	}
 	return 0;
-}
-
-int io_drain(int from, int to, size_t limit)
-{
-	AUTO_FREE char *chunk = malloc(DRAIN_CHUNK);
-	ssize_t got;
-	int r;
-
-	if (!chunk)
-		return error_no_memory();
-	for (size_t total = 0; (got = read_some(from, chunk, DRAIN_CHUNK)) > 0;) {
-		total += (size_t)got;
-		r = total > limit ? too_large(limit) : io_write_all(to, chunk, (size_t)got);
-		if (r < 0)
-			return r;
-	}
-	return (int)got;
 }
 
 const char *io_last_line(int fd, char *text, size_t size)

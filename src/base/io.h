@@ -15,9 +15,6 @@ int io_read_file(int dir, const char *path, size_t limit, struct buffer *to);
 
 int io_write_all(int fd, const void *data, size_t size);
 
-/* Passes on all that a pipe brings; -EFBIG past the limit. */
-int io_drain(int from, int to, size_t limit);
-
 /* Where programs give their reason: a file's last line that is not blank, or the end of it. */
 const char *io_last_line(int fd, char *text, size_t size);
 

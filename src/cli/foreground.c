@@ -161,8 +161,11 @@ int foreground_run(const char *const *command, const struct stint_spec *spec, co
 	foreground.owner.queued = quiet ? NULL : on_queued;
 	foreground.report = report;
 	job_start(foreground.supervisor, request, &foreground.owner);
+	while (r >= 0 && foreground.owner.job && !job_is_planned(foreground.owner.job))
+		r = supervisor_step(foreground.supervisor);
 	/* Only now, since a policy may have been named /dev/stdin. */
-	r = give_up_streams();
+	if (r >= 0)
+		r = give_up_streams();
 	while (r >= 0 && foreground.owner.job)
 		r = supervisor_step(foreground.supervisor);
 	if (r >= 0)

@@ -23,12 +23,28 @@ static int empty_file(void)
 	return file < 0 ? error_errno("cannot make a file in memory") : file;
 }
 
-static int store_piped(int *answer)
+int answer_divert(int *answer, int *ret_source)
 {
-	AUTO_CLOSE int source = fd_take(answer);
+	struct stat status;
 
+	if (*answer < 0 || fstat(*answer, &status) < 0 || S_ISREG(status.st_mode))
+		return 0;
+	*ret_source = fd_take(answer);
 	*answer = empty_file();
-	return *answer < 0 ? *answer : io_drain(source, *answer, PIPED_ANSWER_MAX);
+	return *answer < 0 ? *answer : 1;
+}
+
+int answer_store_more(int source, int answer)
+{
+	char chunk[16 * KIB];
+	const ssize_t got = read(source, chunk, sizeof chunk);
+
+	if (got < 0)
+		return errno == EINTR || errno == EAGAIN ? 1 : error_errno("cannot read");
+	if (lseek(answer, 0, SEEK_CUR) + got > (off_t)PIPED_ANSWER_MAX)
+		return error_set(EINVAL, "larger than the limit of %zu bytes",
+				 (size_t)PIPED_ANSWER_MAX);
+	return io_write_all(answer, chunk, (size_t)got) ?: got > 0;
 }
 
 /* A file that has no name cannot show in the box. */
@@ -62,9 +78,7 @@ static int open_answer(struct trial *trial, struct request *program)
 	*answer = fd_take(&program->answer);
 	if (fstat(*answer, &status) < 0)
 		return error_errno("%s", spec->expect);
-	if (!S_ISREG(status.st_mode) && store_piped(answer) < 0)
-		return error_wrap(-EINVAL, "%s", spec->expect);
-	if (S_ISREG(status.st_mode) && !add_secret(trial, *answer, &status))
+	if (!add_secret(trial, *answer, &status))
 		return error_errno("cannot hide %s", spec->expect);
 	if (freeze_unsized(*answer, &status, "the answer") < 0 ||
 	    (!spec->checker && !spec->interactor && tokens_check_answer(*answer) < 0))
@@ -136,11 +150,6 @@ int trial_open(struct trial *trial, struct request *program)
 	const struct stint_spec *spec = &program->spec;
 	int r;
 
-	*trial = (struct trial){.papers = {-1, -1, -1},
-				.checker.role = "checker",
-				.interactor.role = "interactor",
-				.program_ends = {-1, -1},
-				.interactor_ends = {-1, -1}};
 	if (!spec->expect && !spec->checker && !spec->interactor)
 		return 0;
 	if (spec->expect && (r = open_answer(trial, program)) < 0)

@@ -14,7 +14,22 @@ struct trial {
 	int program_ends[2], interactor_ends[2];
 };
 
-/* Before the program's box is planned: changes its request. trial_close also follows a failure. */
+/* What a trial starts as. It can be closed from then on. */
+static inline struct trial trial_none(void)
+{
+	return (struct trial){.papers = {-1, -1, -1},
+			      .checker.role = "checker",
+			      .interactor.role = "interactor",
+			      .program_ends = {-1, -1},
+			      .interactor_ends = {-1, -1}};
+}
+
+/* Gives 1 if the answer is no regular file, and has an empty one take its place. */
+int answer_divert(int *answer, int *ret_source);
+/* Reads once, and gives 0 at the end. */
+int answer_store_more(int source, int answer);
+
+/* Before the program's box is planned, and with all of its answer stored: changes its request. */
 int trial_open(struct trial *trial, struct request *program);
 /* After that: makes the judges' requests. */
 int trial_request_judges(struct trial *trial, const struct request *program,

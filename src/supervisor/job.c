@@ -1,4 +1,5 @@
 /* A job: the program's run, with those of its interactor and its checker. */
+#include <fcntl.h>
 #include <signal.h>
 
 #include "base/clock.h"
@@ -20,6 +21,8 @@ struct job {
 	TAILQ_ENTRY(job) link;
 
 	struct request *request;
+	struct source answer; /* a pipe that has yet to end, or -1 */
+	bool answer_cut;      /* by a cancellation, so nothing may be judged by it */
 	struct trial trial;
 	struct collection *collection;
 
@@ -137,11 +140,11 @@ static void judge(struct job *job)
 {
 	struct stint_report *report = &job->reports[PROGRAM];
 
-	if (job->started[INTERACTOR] && !report->interactor)
+	if (job->started[INTERACTOR] && !report->interactor && !job->answer_cut)
 		hear_interactor(job, report);
 	if (report->verdict != STINT_OK)
 		return;
-	if (job->runs[CHECKER] && job->cancel_signal)
+	if ((job->runs[CHECKER] || job->answer_cut) && job->cancel_signal)
 		report_decide(report, STINT_CANCELLED, STATUS_SIGNALLED + job->cancel_signal,
 			      "cancelled by the caller");
 	else if (job->runs[CHECKER])
@@ -251,27 +254,20 @@ static int plan(struct job *job)
 	return plan_judge(job, CHECKER);
 }
 
-void job_start(struct supervisor *supervisor, struct request *request, struct job_owner *owner)
+/* Takes how the answer was stored, and lets go of the job's first hold. */
+static void begin(struct job *job, int stored)
 {
 	static const struct run_hooks hooks = {.placed = on_placed,
 					       .suspended = on_suspended,
 					       .queued = on_queued,
 					       .done = on_done};
-	struct job *job = malloc(sizeof *job);
-	int r;
+	int r = stored < 0 ? error_wrap(stored, "--expect: %s", job->request->spec.expect) : 0;
 
-	if (!job) {
-		request_free(request);
-		owner->done(owner, error_no_memory(), NULL);
-		return;
-	}
-	*job = (struct job){
-		.supervisor = supervisor, .owner = owner, .request = request, .holds = 1};
-	for (enum part part = 0; part < PARTS; part++)
-		report_init(&job->reports[part]);
-	TAILQ_INSERT_TAIL(&supervisor->jobs, job, link);
-	owner->job = job;
-	r = plan(job);
+	if (job->answer.fd >= 0)
+		loop_remove(supervisor_loop(job->supervisor), &job->answer);
+	fd_close(&job->answer.fd);
+	if (r >= 0)
+		r = plan(job);
 	job->started[PROGRAM] = r >= 0;
 	if (r < 0)
 		error_keep(&job->failure, r);
@@ -280,10 +276,84 @@ void job_start(struct supervisor *supervisor, struct request *request, struct jo
 	release(job);
 }
 
+/* Its relative paths start from a directory that this process may have left meanwhile. */
+static void begin_late(struct job *job, int stored)
+{
+	AUTO_CLOSE int here = -1;
+	const int directory = job->request->directory;
+
+	if (stored >= 0 && directory >= 0 &&
+	    ((here = open(".", O_PATH | O_CLOEXEC)) < 0 || fchdir(directory) < 0))
+		stored = error_errno("cannot enter the working directory");
+	job->holds++;
+	begin(job, stored);
+	if (here >= 0 && fchdir(here) < 0)
+		error_keep(&job->failure, error_errno("cannot leave the working directory"));
+	release(job);
+}
+
+static void on_answer(void *data)
+{
+	struct job *job = data;
+	const int r = answer_store_more(job->answer.fd, job->request->answer);
+
+	if (r <= 0)
+		begin_late(job, r);
+}
+
+/* Gives 1 if more is to come. The pipe's writer may be waiting for another job. */
+static int store_answer(struct job *job)
+{
+	int r = answer_divert(&job->request->answer, &job->answer.fd);
+
+	if (r <= 0 ||
+	    (r = loop_add(supervisor_loop(job->supervisor), &job->answer, EPOLLIN)) != -EPERM)
+		return r < 0 ? r : job->answer.fd >= 0;
+	/* A device that cannot be polled is always readable. */
+	do
+		r = answer_store_more(job->answer.fd, job->request->answer);
+	while (r > 0);
+	return r;
+}
+
+void job_start(struct supervisor *supervisor, struct request *request, struct job_owner *owner)
+{
+	struct job *job = malloc(sizeof *job);
+	int r;
+
+	if (!job) {
+		request_free(request);
+		owner->done(owner, error_no_memory(), NULL);
+		return;
+	}
+	*job = (struct job){.supervisor = supervisor,
+			    .owner = owner,
+			    .request = request,
+			    .answer = {-1, on_answer, job},
+			    .trial = trial_none(),
+			    .holds = 1};
+	for (enum part part = 0; part < PARTS; part++)
+		report_init(&job->reports[part]);
+	TAILQ_INSERT_TAIL(&supervisor->jobs, job, link);
+	owner->job = job;
+	r = store_answer(job);
+	if (r <= 0)
+		begin(job, r);
+}
+
+bool job_is_planned(const struct job *job)
+{
+	return job->answer.fd < 0;
+}
+
 void job_cancel(struct job *job, int signal)
 {
 	job->holds++;
 	job->cancel_signal = signal;
+	if (job->answer.fd >= 0) {
+		job->answer_cut = true;
+		begin_late(job, 0);
+	}
 	for (enum part part = 0; part < PARTS; part++)
 		stop(job, part, signal);
 	release(job);

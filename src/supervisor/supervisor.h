@@ -37,6 +37,9 @@ int supervisor_step(struct supervisor *supervisor);
 /* Takes over the request, whose relative paths start from this process's working directory. */
 void job_start(struct supervisor *supervisor, struct request *request, struct job_owner *owner);
 
+/* Not while its expected answer is still coming through a pipe. */
+bool job_is_planned(const struct job *job);
+
 /* The signal is only for the report's exit status. */
 void job_cancel(struct job *job, int signal);
 
