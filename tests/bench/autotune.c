@@ -85,8 +85,7 @@ SECTION(autotune)
 	started = clock_now();
 	theirs = tune_plainly(invoker, &problem);
 	their_ns = since(started);
-	for (int trial = 0; trial < 2; trial++)
-		compare(invoker, &problem, theirs, their_ns);
+	compare(invoker, &problem, theirs, their_ns);
 	problem_free(&problem);
 	stint_invoker_free(invoker);
 	stint_close(supervisor);

@@ -138,7 +138,7 @@ static void measure_deadlines(struct rig *rig)
 	struct rig unshared = *rig;
 
 	unshared.output = NULL;
-	for (int i = 0; i < 200; i++) {
+	for (int i = 0; i < 150; i++) {
 		uint64_t deadline;
 
 		samples_add(&plain, time_recovery(&unshared, &deadline));

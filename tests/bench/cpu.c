@@ -3,7 +3,7 @@
 
 #define LIMIT_NS (20 * MS)
 #define TARGET_NS_PER_CORE (200 * US)
-#define RUNS 200
+#define RUNS 160
 /* isolate looks at its clocks ten times a second, so its runs are long. */
 #define RUNS_PER_PEER_RUN 20
 

@@ -148,6 +148,10 @@ SECTION(traces)
 {
 	measure_recording("--trace t.svg", 300, false);
 	measure_recording("--profile p.folded", 300, false);
+}
+
+NAMED_SECTION(traces_long, "a trace of 60 s")
+{
 	measure_recording(RECORD_ALL, 6000, true);
 }
 

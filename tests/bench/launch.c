@@ -15,7 +15,7 @@ struct contender {
 static const struct pace {
 	const char *name;
 	size_t rounds, burst;
-} paces[] = {{"back to back", 10, 25}, {"50 ms apart", 60, 1}};
+} paces[] = {{"back to back", 8, 25}, {"50 ms apart", 50, 1}};
 
 static void run_burst(struct contender *contender, size_t count)
 {

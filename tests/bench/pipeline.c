@@ -6,7 +6,7 @@
 
 #define WORKERS 2
 #define BATCH_SIZE 32
-#define ROUNDS 5
+#define ROUNDS 3
 
 static stint_invoker *invoker;
 

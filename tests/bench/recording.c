@@ -1,7 +1,7 @@
 /* What a trace and a profile add to a run, from its launch until the file is written. */
 #include "bench.h"
 
-#define ROUNDS 7
+#define ROUNDS 5
 
 /* perf needs tracefs, and the host's mounts stay as they are. */
 #define WITH_TRACEFS                                                                               \

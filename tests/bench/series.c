@@ -1,7 +1,7 @@
 #include "series.h"
 
 #define LONG_NS (2500 * MS)
-#define ENOUGH_NS (200 * MS)
+#define ENOUGH_NS (125 * MS)
 #define ENOUGH_SAMPLES 200
 #define GROWTH_MAX 2
 #define REFUSAL_MAX_NS (100 * MS)

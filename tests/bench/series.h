@@ -22,7 +22,7 @@ struct series {
 /* Gives the time that something of this size took, or NAN if it cannot be done. */
 typedef double timed(uint64_t size);
 
-/* For a fifth of a second, after a warm-up. Where that takes seconds, it is the only sample. */
+/* For an eighth of a second, after a warm-up. Where that takes seconds, it is the only sample. */
 struct figure repeat(timed *once, uint64_t size);
 
 const char *series_label(const struct series *series, uint64_t size);

@@ -17,7 +17,7 @@ static const char *const condition_names[] = {"idle", "every core busy", "superv
 static const struct limit {
 	double ns;
 	int runs;
-} limits[] = {{1 * MS, 300}, {10 * MS, 200}, {100 * MS, 20}, {1000 * MS, 3}};
+} limits[] = {{1 * MS, 300}, {10 * MS, 150}, {100 * MS, 20}, {1000 * MS, 3}};
 
 struct tally {
 	size_t runs, early;
