@@ -247,8 +247,8 @@ static void put_full(struct buffer *to, const struct stint_report *report)
 	summary_put_lives(to, report);
 }
 
-static void put_summary(const struct stint_report *report, enum summary_detail detail,
-			struct buffer *to)
+void summary_format(const struct stint_report *report, enum summary_detail detail,
+		    struct buffer *to)
 {
 	bool ran = report->wall_ns >= 0 && report->verdict != STINT_ERROR;
 
@@ -274,6 +274,6 @@ void summary_print(const struct stint_report *report, enum summary_detail detail
 {
 	AUTO_BUFFER struct buffer text = {0};
 
-	put_summary(report, detail, &text);
+	summary_format(report, detail, &text);
 	io_write_all(STDERR_FILENO, text.data, text.size);
 }
